@@ -61,7 +61,7 @@ def _has_no_kernel(feature: Feature, run: CMakeProject, project: Project) -> boo
     def search() -> bool:
         suffixes = {path.rpartition(".")[2] for path in project.tree.paths}
         may_have_kernels = "cu" in suffixes or any(
-            adds_unseen_code(command) or re.search(r"\.cu\b|\bLANGUAGE\s", command.source) for command in run.commands
+            re.search(r"\.cu\b|\bLANGUAGE\s", command.source) for command in run.commands
         )
         return not may_have_kernels and not suffixes.isdisjoint(("cpp", "cc", "cxx"))
 

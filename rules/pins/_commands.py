@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from gpulint.model import guard as g
+from gpulint.model.packages import history
 from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
 from gpulint.parsers.text import Text
@@ -54,6 +56,40 @@ def texts_used_by(command: Command) -> list[Text]:
     if is_message or command.program in _SEARCHERS or command.words[:1] in (["del"], ["--remove"]):
         return []
     return [*command.arguments, *filter(None, [command.stdin])]
+
+
+def is_overwritten_unread(command: Command, project: Project) -> bool:
+    """Whether it writes an apt source that is replaced before apt next runs."""
+    files = set(_files_written(command, project))
+    for later in history.after(project, command, _bears_on_sources):
+        assert isinstance(later, Command)
+        written = _files_written(later, project)
+        if later.piped_from is command:
+            files.update(written)
+        elif not written:
+            return False
+        elif any(written.get(file) for file in files):
+            return g.implies(command.guard, later.guard)
+    return False
+
+
+def _bears_on_sources(thing: Thing) -> bool:
+    if not isinstance(thing, Command):
+        return False
+    return thing.program == "apt" or any("sources.list" in text.chars for text in (*thing.arguments, *thing.outputs))
+
+
+def _files_written(command: Command, project: Project) -> dict[str, bool]:
+    """Each with whether its earlier content is lost."""
+    if command.program == "tee":
+        appends = not {"-a", "--append"}.isdisjoint(command.words)
+        return {word: not appends for word in command.words if not word.startswith("-")}
+
+    def is_appended_to(output: Text) -> bool:
+        at = output.use
+        return bool(re.search(r""">>[\s\\"']*$""", project.tree.source(at.path).text[max(0, at.start - 40) : at.start]))
+
+    return {output.chars: not is_appended_to(output) for output in command.outputs}
 
 
 def mentions(commands: list[Command], pattern: str) -> Iterator[Text]:

@@ -8,7 +8,7 @@ from gpulint.model.packages.installs import Install
 from gpulint.model.project import Project
 from gpulint.model.things import Command
 
-from ._commands import texts_used_by
+from ._commands import is_overwritten_unread, texts_used_by
 from ._floating import floats
 from ._local_images import is_local
 from ._pinning import appended, pin_edits, with_wildcard
@@ -46,6 +46,8 @@ def rocm_unpinned(reference: ImageRef, project: Project) -> Iterator[Finding]:
 def _repository(command: Command, project: Project) -> Iterator[Finding]:
     for text in texts_used_by(command):
         for match in re.finditer(_ROLLING_FOLDER, text.chars) if "radeon" in text.chars else ():
+            if is_overwritten_unread(command, project):
+                return
             folder, release = text.group(match, "folder"), folder_for(match["kind"], _pin(project))
             yield Finding(
                 culprit(text.group(match), folder),

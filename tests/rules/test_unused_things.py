@@ -221,3 +221,45 @@ def test_an_entry_point_needs_no_import(repo):
     scripts = '[project.scripts]\nblur = "gpu.filters:blur"\n'
     repo.write({"gpu/filters.py": "import pycuda\ndef blur():\n    pass\n", "pyproject.toml": scripts})
     assert repo.severities("nvidia-import-unguarded") == ["warning"]
+
+
+ROLLING_SOURCE = "echo 'deb https://repo.radeon.com/amdgpu/latest/ubuntu jammy main'"
+FIXED_SOURCE = "echo 'deb https://repo.radeon.com/rocm/apt/6.4.1 jammy main'"
+
+
+@pytest.mark.parametrize(
+    ("script", "is_read"),
+    [
+        ("{rolling} | tee {file}\n{fixed} | tee {file}", False),
+        ("{rolling} >> {file}\n{fixed} > {file}", False),
+        ("{rolling} | tee {file}\n{fixed} | tee -a {file}", True),
+        ("{rolling} > {file}\n{fixed} >> {file}", True),
+        ("{rolling} > {file}\napt-get update\n{fixed} > {file}", True),
+        ("{rolling} > {file}\n{fixed} > {file}.new", True),
+        ("{rolling} > {file}\ncp {file} /keep\n{fixed} > {file}", True),
+        ('{rolling} > {file}\nif [ -n "$1" ]; then {fixed} > {file}; fi', True),
+    ],
+)
+def test_an_apt_source_matters_if_apt_reads_it(repo, script, is_read):
+    text = script.format(rolling=ROLLING_SOURCE, fixed=FIXED_SOURCE, file="/etc/apt/sources.list.d/amd.list")
+    repo.write({"install.sh": f"{text}\napt-get update\n"})
+    assert repo.severities("rocm-unpinned") == ["warning"] * is_read
+
+
+@pytest.mark.parametrize(("toolkit", "severity"), [("cuda-toolkit-12-2", "note"), ("cuda-toolkit-11-8", "warning")])
+def test_cudnn_8_stands_still_beside_a_cuda_12_from_apt(repo, toolkit, severity):
+    repo.write({"Dockerfile": f"FROM ubuntu:22.04\nRUN apt-get install {toolkit}\nRUN apt-get install libcudnn8\n"})
+    assert repo.severities("cudnn-unpinned") == [severity]
+
+
+def test_a_folder_that_cannot_be_read_shows_no_kernel(repo):
+    build = "cmake_minimum_required(VERSION 3.18)\nproject(p CXX CUDA)\nset(CMAKE_CUDA_ARCHITECTURES native)\n"
+    repo.write({"CMakeLists.txt": build + "add_subdirectory(deps)\nadd_library(p p.cpp)\n", "p.cpp": ""})
+    assert repo.severities("cmake-minimum-too-low") == ["note"]
+
+
+@pytest.mark.parametrize(("user", "severity"), [("", "note"), ("from lib.gpu import *\nshow()", "warning")])
+def test_listing_a_function_in_all_is_no_call(repo, user, severity):
+    helper = "import subprocess\n__all__ = ['show']\ndef show():\n    subprocess.run(['nvidia-smi'])\n"
+    repo.write({"lib/gpu.py": helper, "run.py": user})
+    assert repo.severities("nvidia-tool-unguarded") == [severity]
