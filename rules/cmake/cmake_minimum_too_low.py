@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from gpulint.engine.finding import NOTE, WARNING, Finding, Fix, links_to, unsafe_fix
+from gpulint.engine.finding import NOTE, Finding, Fix, links_to, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.facts.cmake import LANGUAGES, SETTINGS
 from gpulint.facts.provenance import Version, dotted, version
@@ -11,7 +11,7 @@ from gpulint.model.cmake.things import UNREACHED, CMakeCommand, CMakeProject
 from gpulint.model.project import Project
 from gpulint.parsers.text import Text
 
-from ._commands import adds_unseen_code, is_only_if_unset, probed_branch, surely_before
+from ._commands import adds_unseen_code, is_only_if_unset, surely_before
 from ._features import Feature, features_of
 
 _ARCHITECTURES = "CMAKE_CUDA_ARCHITECTURES"
@@ -19,7 +19,7 @@ _ARCHITECTURES = "CMAKE_CUDA_ARCHITECTURES"
 _PROVIDES = r"(?i)cuda|nvcc|nvtx|hip|rocm|gpu|arch|module_path|_error|(include|return) *\("
 
 
-@rule("cmake-minimum-too-low", WARNING, fix="unsafe")
+@rule("cmake-minimum-too-low", NOTE, fix="unsafe")
 def cmake_minimum_too_low(run: CMakeProject, project: Project) -> Iterator[Finding]:
     """A GPU feature of CMake is newer than the version that the project asks for."""
     minimums = [command for command in run.named("cmake_minimum_required") if len(command.words) > 1]
@@ -43,49 +43,13 @@ def cmake_minimum_too_low(run: CMakeProject, project: Project) -> Iterator[Findi
     for (place, feature), (command, minimum) in first_uses.items():
         accepted = minimum.partition("...")[0]
         needed = max(other.since for other_place, other in first_uses if other_place == place)
-        may_be_provided = any(release > feature.since for release in _fallback_releases(command))
-        is_harmless = _is_optional(command) or _follows_a_submodule(command) or _has_no_kernel(feature, run, project)
         yield Finding(
             command.span,
             f"{feature.name} needs CMake {dotted(feature.since)}, but the project accepts {accepted}",
             f"Raise `cmake_minimum_required` to {dotted(needed)}",
             _raise(minimum, needed),
             [*links_to(minimum, "The minimum is set here"), *command.context.trail],
-            severity=NOTE if may_be_provided or is_harmless else None,
         )
-
-
-def _has_no_kernel(feature: Feature, run: CMakeProject, project: Project) -> bool:
-    """Whether it sets CUDA's architectures in a project that has sources, none of which is CUDA."""
-
-    def search() -> bool:
-        suffixes = {path.rpartition(".")[2] for path in project.tree.paths}
-        may_have_kernels = "cu" in suffixes or any(
-            re.search(r"\.cu\b|\bLANGUAGE\s", command.source) for command in run.commands
-        )
-        return not may_have_kernels and not suffixes.isdisjoint(("cpp", "cc", "cxx"))
-
-    return feature.language == "CUDA" and project.once((_has_no_kernel, run), search)
-
-
-def _is_optional(command: CMakeCommand) -> bool:
-    """An old CMake finds no toolkit, and the project goes on without."""
-    otherwise = probed_branch(command)
-    return otherwise is not None and not any("FATAL_ERROR" in other.words for other in otherwise)
-
-
-def _fallback_releases(command: CMakeCommand) -> Iterator[Version]:
-    """The releases below which the block around the feature includes other code, which may stand in for it."""
-    for fallback in command.run.named("include"):
-        if fallback.blocks and fallback.blocks[:-1] == command.blocks and fallback.path == command.path:
-            test = [argument.text.chars for argument in fallback.blocks[-1].clauses[0][0].arguments]
-            if test[:2] == ["CMAKE_VERSION", "VERSION_LESS"]:
-                yield version(test[-1])
-
-
-def _follows_a_submodule(command: CMakeCommand) -> bool:
-    """Its minimum cannot be read, and if it is higher an old CMake stops there."""
-    return surely_before(command, filter(adds_unseen_code, command.run.named("add_subdirectory"))) is not None
 
 
 def _is_a_dead_default(command: CMakeCommand, minimum: Text) -> bool:

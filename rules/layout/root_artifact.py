@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from gpulint.engine.finding import NOTE, WARNING, Finding, Fix
+from gpulint.engine.finding import NOTE, Finding, Fix
 from gpulint.engine.rule import rule
 from gpulint.files import artifacts, kinds
 from gpulint.files.discovery import matcher
@@ -14,7 +14,7 @@ from gpulint.model.project import Project
 from ._root import not_allowed, root_files
 
 
-@rule("root-artifact", WARNING, fix="unsafe")
+@rule("root-artifact", NOTE, fix="unsafe")
 def root_artifact(project: Project) -> Iterator[Finding]:
     """A file that a build, a profiler or a job left behind lies in the root."""
     tree = project.tree
@@ -33,13 +33,7 @@ def root_artifact(project: Project) -> Iterator[Finding]:
             fix = Fix("Add it to .gitignore", False, build=partial(_ignore, name), may_fail=True)
         if what == artifacts.SHELL_SLIP:
             way_out += "; quote the requirement, because its version was never applied"
-        is_shipped = what == artifacts.CHECKPOINT and _is_documented(tree, name)
-        yield Finding(Span(name), message, way_out, fix, severity=NOTE if is_shipped else None)
-
-
-def _is_documented(tree: Tree, name: str) -> bool:
-    """A tracked file that the README names was most likely committed on purpose."""
-    return name in tree.tracked and any(name.encode("utf-8", "replace") in tree.peek(page) for page in tree.readmes)
+        yield Finding(Span(name), message, way_out, fix)
 
 
 def _is_installed(project: Project, name: str) -> bool:

@@ -5,12 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from gpulint.model.python.module import Module
 from gpulint.model.python.syntax import argument, last_name, string_of
-from gpulint.model.python.variables import variable_taking
 from gpulint.parsers.text import Text
 
 _DIRECT = ("run", "call", "check_call", "check_output", "Popen", "create_subprocess_exec", "execvp", "execlp")
@@ -18,9 +16,6 @@ _THROUGH_A_SHELL = ("system", "popen", "getoutput", "getstatusoutput", "create_s
 _GIVE_THE_STATUS = ("system", "call", "getstatusoutput")
 _PROGRAM = r"^\s*(?:cd \S+ *&& *|sudo +|\w+=\S* +)*(\S+)"
 _HIDES_STATUS = r"\| *(wc|head|tail|awk|cut|sed|sort|tr)\b[^|]*$"
-_QUESTION = r"nvidia-smi|nvcc(\.exe)? +(-V|--version)"
-_PARSERS = ("int", "float", "group", "loads", "fromstring", "argmax", "argmin", "max", "min")
-_MOST_HOPS = 20
 
 
 class Process(NamedTuple):
@@ -29,8 +24,6 @@ class Process(NamedTuple):
     # A handler of any of these deals with the program's absence.
     errors: tuple[str, ...]
     remedy: str
-    # A question asked through a shell, whose answer is not taken apart on the spot. Without the program, it goes on.
-    only_asks: bool = False
 
 
 def processes(module: Module) -> Iterator[Process]:
@@ -51,36 +44,7 @@ def processes(module: Module) -> Iterator[Process]:
             yield Process(call, program, ("CalledProcessError", "SubprocessError"), "handle the `CalledProcessError`")
         elif not _is_status_read(module, call, function):
             # The shell raises nothing; what fails is the code that reads the output.
-            # `wc` answers 0.
-            is_needed = "wc -l" not in line.chars and _is_taken_apart(module, call, function)
-            only_asks = bool(re.search(_QUESTION, line.chars)) and not is_needed
-            yield Process(call, program, ("ValueError", "IndexError"), "look at the exit status", only_asks)
-
-
-def _is_taken_apart(module: Module, call: ast.Call, function: str) -> bool:
-    """Whether the output goes, in its own statement or through variables, into something that fails on none."""
-    if function == "system":
-        return False
-    pending: list[ast.expr] = [call]
-    for _ in range(_MOST_HOPS):
-        if not pending:
-            break
-        node = pending.pop()
-        around = list(takewhile(lambda above: isinstance(above, ast.expr), module.ancestors(node)))
-        if any(_may_be_out_of_range(above) or last_name(above) in _PARSERS for above in around):
-            return True
-        outermost = around[-1] if around else node
-        variable = variable_taking(module, outermost) if isinstance(outermost, ast.expr) else None
-        pending += variable.reads if variable else []
-    return False
-
-
-def _may_be_out_of_range(node: ast.AST) -> bool:
-    """A slice never is, and splitting at a separator always gives a first part."""
-    if not isinstance(node, ast.Subscript) or isinstance(node.slice, ast.Slice):
-        return False
-    is_split = isinstance(node.value, ast.Call) and last_name(node.value) == "split" and node.value.args
-    return not (is_split and getattr(node.slice, "value", None) == 0)
+            yield Process(call, program, ("ValueError", "IndexError"), "look at the exit status")
 
 
 def _start_of_command(module: Module, command: ast.AST) -> Text:

@@ -1,7 +1,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from gpulint.engine.finding import NOTE, Finding
 from gpulint.engine.rule import Trigger, rule
@@ -23,7 +22,7 @@ _LOADERS = ("CDLL", "PyDLL", "WinDLL", "LoadLibrary")
 _LIBRARY = r"(?:.*/)?((?:libcuda|libcudart|libnvidia-ml)(?=\.so)|nvcuda(?=\.dll))\.(?:so[.\d]*|dll)"
 
 
-@rule("nvidia-tool-unguarded", breaks=("rocm",), triggers=[Trigger(tool, _AS_A_PROGRAM) for tool in _TOOLS])
+@rule("nvidia-tool-unguarded", NOTE, breaks=("rocm",), triggers=[Trigger(tool, _AS_A_PROGRAM) for tool in _TOOLS])
 def nvidia_tool_unguarded(module: Module) -> Iterator[Finding]:
     """A program or library of NVIDIA's is used without a test that it is there."""
     for process in processes(module):
@@ -33,7 +32,6 @@ def nvidia_tool_unguarded(module: Module) -> Iterator[Finding]:
                 f"`{process.program}` is run here, but a ROCm machine does not have it",
                 f'Test `shutil.which("{process.program}")` first, or {process.remedy}',
                 related=_named_elsewhere(module, process.call, process.program),
-                severity=NOTE if process.only_asks else None,
                 guard=module.guard_at(process.call, process.errors),
             )
 
@@ -63,14 +61,8 @@ def nvml_started(call: Call) -> Iterator[Finding]:
             call.span,
             f"`{name}()` needs NVIDIA's driver, so it raises on ROCm",
             "Handle the `NVMLError`, or test the vendor first",
-            severity=NOTE if _replaces_nvml(call.module.code.chars) else None,
             guard=call.module.guard_at(call.node, ("NVMLError",)),
         )
-
-
-@lru_cache(maxsize=1)
-def _replaces_nvml(code: str) -> bool:
-    return bool(re.search(r"\b(nvmlLib|_LoadNvmlLibrary) = ", code))
 
 
 @nvidia_tool_unguarded.also()

@@ -75,7 +75,7 @@ def may_hold_a_list(name: str) -> bool:
 def lists_in_setting(setting: Setting, project: Project) -> Iterator[ArchList]:
     name, text = setting.name, setting.text
     if dialect := dialect_of(name):
-        if is_cmake_property(setting, project):
+        if _is_cmake_property(setting, project):
             dialect = CMAKE
         if not _is_only_passed_on(setting, project) and not _is_bypassed(setting, project):
             yield ArchList(name, dialect, text)
@@ -119,7 +119,7 @@ def _nvcc_flags(words: Sequence[Text]) -> Iterator[ArchList]:
         yield from (ArchList("--offload-arch", ROCM, found) for found in offloads)
 
 
-def is_cmake_property(setting: Setting, project: Project) -> bool:
+def _is_cmake_property(setting: Setting, project: Project) -> bool:
     if setting.name != "CUDA_ARCHITECTURES":
         return False
     at = setting.name_span

@@ -8,14 +8,11 @@ from gpulint.facts.architectures import CUDA
 from gpulint.facts.provenance import Version, version
 from gpulint.files import kinds
 from gpulint.model import guard as g
-from gpulint.model.cmake.things import UNREACHED, CMakeProject
 from gpulint.model.containers.stage import Fact, Stage
 from gpulint.model.containers.things import BuiltStage
 from gpulint.model.packages.installs import Install, InstallGroup
 from gpulint.model.project import Project
 from gpulint.model.things import Command, Setting, Thing
-
-from ._arch_lists import is_cmake_property
 
 COMPILERS = ("pip", "uv", "python", "cmake", "make", "ninja", "nvcc")
 _CONDA_TOOLKITS = (
@@ -27,8 +24,6 @@ _CONDA_TOOLKITS = (
     "pytorch-cuda",
     "cuda",
 )
-_READ_BY_CMAKE = r"CMAKE_CUDA_ARCHITECTURES|(CMAKE_CUDA|CUDA_NVCC)_FLAGS(_[A-Z]+)?|CUDAARCHS|TORCH_CUDA_ARCH_LIST"
-_CUDA_OFF = rb"(?i)-D *(use|with|enable|build)_(cuda|gpu)(:bool)?=\W?(0|off|false|no)\b"
 _NAMED_TOOLKIT = (
     rb"(?i)(?:module +load\b.*\bcuda/|ENV CUDA_VERSION[ =]|\bcuda(?:[ -]?toolkit)? *(?:==?|v|version)? *)(\d\d?\.\d)"
 )
@@ -81,21 +76,6 @@ def is_version_guarded(thing: Thing) -> bool:
         return True
     pattern = r"(?i)version|_ver\b|major|minor|toolkit|\bcu\d|(cuda|rocm|nvcc).*\d"
     return thing.guard is False or any(re.search(pattern, atom) for atom in g.atoms(thing.guard))
-
-
-def may_go_unused(thing: Thing, project: Project) -> bool:
-    """Whether a list is one choice of several, stands where no build was seen to come, or has no sure reader."""
-    if any(atom == UNREACHED or re.match(r"free:cmake:.*==.", atom) for atom in g.atoms(thing.guard)):
-        return True
-    if not isinstance(thing, Setting) or thing.origin not in ("cmake", "define"):
-        return False
-    if thing.origin == "define" and project.mentions(thing.path, _CUDA_OFF):
-        return True
-    if re.fullmatch(_READ_BY_CMAKE, thing.name) or is_cmake_property(thing, project):
-        return False
-    runs = project.complete.all(CMakeProject)
-    users = (command for run in runs for command in run.commands if command.name not in ("message", "if", "elseif"))
-    return not any(f"${{{thing.name}}}" in user.source and thing.name not in user.words[:2] for user in users)
 
 
 def is_revised(setting: Setting, project: Project) -> bool:

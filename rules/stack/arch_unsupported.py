@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gpulint.engine.finding import ERROR, NOTE, WARNING, Finding, links_to
+from gpulint.engine.finding import ERROR, NOTE, Finding, links_to
 from gpulint.engine.rule import Trigger, rule
 from gpulint.facts.architectures import sm_range, why_cuda_rejects, why_rocm_rejects
 from gpulint.facts.provenance import dotted
@@ -26,7 +26,7 @@ from ._arch_lists import (
     may_hold_a_list,
 )
 from ._arch_spelling import sm_name
-from ._arch_toolkit import installs_of, is_revised, is_version_guarded, may_go_unused, named_toolkits, toolkit_of
+from ._arch_toolkit import installs_of, is_revised, is_version_guarded, named_toolkits, toolkit_of
 
 
 @rule("arch-unsupported", ERROR, triggers=[*TRIGGER_WORDS, Trigger("arch", r"(sm|compute)_\d")])
@@ -72,7 +72,7 @@ def _judge(thing: Thing, lists: Iterable[ArchList], project: Project) -> Iterato
         yield from _rejected(thing, builder, "rocm", rocm)
     old = [(entry, name) for entry, name in cuda if re.fullmatch(r"sm_[23]\d", name) and sm_range(name[3:])]
     if old and not any(toolkit_of(builder, "cuda") for builder in builders):
-        yield from _too_old(old, NOTE if may_go_unused(thing, project) else WARNING, project)
+        yield from _too_old(old, project)
 
 
 def _builders(thing: Thing, project: Project) -> list[Thing]:
@@ -102,7 +102,7 @@ def _rejected(thing: Thing, builder: Thing, field: str, targets: list[tuple[Text
         yield Finding(entry, message, f"Remove {names}, or build with another toolkit", related=related)
 
 
-def _too_old(old: list[tuple[Text, str]], severity: str, project: Project) -> Iterator[Finding]:
+def _too_old(old: list[tuple[Text, str]], project: Project) -> Iterator[Finding]:
     # A project that still names a toolkit for these architectures may well build the list with that one.
     toolkits = project.once(named_toolkits, lambda: named_toolkits(project.complete))
     if any(not any(why_cuda_rejects(name[3:], toolkit) for _, name in old) for toolkit in toolkits):
@@ -114,7 +114,7 @@ def _too_old(old: list[tuple[Text, str]], severity: str, project: Project) -> It
         message = (
             f"no CUDA after {last} compiles for {name}, so a build that is given this list fails with a current toolkit"
         )
-        yield Finding(entry, message, f"Remove {names}, or add it only for older toolkits", severity=severity)
+        yield Finding(entry, message, f"Remove {names}, or add it only for older toolkits", severity=NOTE)
 
 
 def _seen_by_a_toolkit(project: Project) -> set[Span]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from gpulint.engine.finding import NOTE, WARNING, Finding, links_to, unsafe_fix
+from gpulint.engine.finding import NOTE, Finding, links_to, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.files.spans import Edit, Span
 from gpulint.model.packages import history
@@ -12,12 +12,10 @@ from gpulint.model.packages.installs import Install
 from gpulint.model.packages.markers import go_together
 from gpulint.model.project import Project
 
-from ._wheel_use import is_kept_off_the_gpu
-
 _GPU_BUILDS = ("onnxruntime-gpu", "onnxruntime-rocm", "onnxruntime-migraphx")
 
 
-@rule("cpu-package-shadows-gpu", WARNING, fix="unsafe")
+@rule("cpu-package-shadows-gpu", NOTE, fix="unsafe")
 def cpu_package_shadows_gpu(install: Install, project: Project) -> Iterator[Finding]:
     """onnxruntime is installed beside its GPU build, and both write the same files."""
     if install.name != "onnxruntime" or not install.is_python or not install.group.changes_environment:
@@ -40,7 +38,6 @@ def cpu_package_shadows_gpu(install: Install, project: Project) -> Iterator[Find
             f"Keep only {gpu.name}, which also runs on the CPU",
             unsafe_fix("Remove onnxruntime", _removal(project, install, gpu)),
             links_to(gpu.text, "the GPU build"),
-            severity=None if gpu in others and not is_kept_off_the_gpu(project, gpu.name) else NOTE,
         )
 
 

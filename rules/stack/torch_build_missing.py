@@ -3,7 +3,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gpulint.engine.finding import ERROR, NOTE, WARNING, Finding, Fix, links_to, unsafe_fix
+from gpulint.engine.finding import ERROR, NOTE, Finding, Fix, links_to, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.facts import torch as facts
 from gpulint.facts.provenance import Version, dotted, version
@@ -60,7 +60,7 @@ def torch_build_missing(install: Install, project: Project) -> Iterator[Finding]
             f"Name that index: `--extra-index-url {facts.INDEX}/{variant}`",
             switch_build(project, install, variant) or _add_index_line(project, install, variant),
             related,
-            tried or (WARNING if variants == {DEFAULT} else ERROR),
+            NOTE if variants == {DEFAULT} else tried,
         )
 
 

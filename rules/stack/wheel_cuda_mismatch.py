@@ -3,7 +3,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gpulint.engine.finding import ERROR, NOTE, WARNING, Finding, links_to
+from gpulint.engine.finding import NOTE, Finding, links_to
 from gpulint.engine.rule import rule
 from gpulint.model.containers.things import StageCopy
 from gpulint.model.packages import history
@@ -11,17 +11,15 @@ from gpulint.model.packages.installs import Install
 from gpulint.model.packages.markers import surely_applies_on_linux
 from gpulint.model.packages.torch_choice import has_only_public_indexes
 from gpulint.model.project import Project
-from gpulint.model.things import Thing
 
 from ._supplies import CUDA, may_be_supplied
 from ._wheel_builds import admitted_builds, first_clash, way_out
-from ._wheel_use import is_kept_off_the_gpu
 
 # Packages whose releases each bound the version of the wheel.
 _DEPENDENTS = {"ctranslate2": "faster-whisper|whisperx", "tensorflow": "tensorflow-text|tf-keras|tf-models-official"}
 
 
-@rule("wheel-cuda-mismatch", ERROR, fix="unsafe")
+@rule("wheel-cuda-mismatch", NOTE, fix="unsafe")
 def wheel_cuda_mismatch(install: Install, project: Project) -> Iterator[Finding]:
     """A wheel needs another major version of CUDA or cuDNN than the image has."""
     stage = install.stage
@@ -45,7 +43,6 @@ def wheel_cuda_mismatch(install: Install, project: Project) -> Iterator[Finding]
     library, needed, held = clash
     if may_be_supplied(project, install, library, needed) or _goes_elsewhere(project, install, library, needed):
         return
-    is_harmless = _only_loads_data(project, install) or is_kept_off_the_gpu(project, install.name)
     help, fix = way_out(install, stage, clash)
     subject = f"`{install.text}` needs" if always else f"`{install.text}` admits newer releases that need"
     yield Finding(
@@ -54,20 +51,7 @@ def wheel_cuda_mismatch(install: Install, project: Project) -> Iterator[Finding]
         help,
         fix,
         links_to(held.at, f"the image has {library} {held.value}"),
-        NOTE if is_harmless else ERROR if always else WARNING,
     )
-
-
-def _only_loads_data(project: Project, install: Install) -> bool:
-    """Beside torch or JAX, plain TensorFlow most often reads datasets or writes logs, on the CPU."""
-    if install.name != "tensorflow":
-        return False
-    has_torch = install.stage is not None and install.stage.torch is not None
-    return has_torch or any(history.in_same_image(project, install, _is_another_framework))
-
-
-def _is_another_framework(thing: Thing) -> bool:
-    return isinstance(thing, Install) and thing.name in ("torch", "pytorch", "jax")
 
 
 def _is_held_by_a_sibling(install: Install) -> bool:

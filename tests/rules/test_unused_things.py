@@ -2,25 +2,7 @@
 
 import pytest
 
-ONNX = "FROM nvidia/cuda:12.1.1-cudnn8-runtime-ubuntu22.04\nRUN pip install onnxruntime-gpu==1.20.1 {}\n"
 NEVER_BUILT = "--index-url https://download.pytorch.org/whl/cu128\ntorch==2.5.1\n"
-
-
-@pytest.mark.parametrize(
-    ("code", "is_used"),
-    [
-        ("import onnxruntime", False),
-        ("from insightface import app", True),
-        ("import onnxruntime\nchoices = ['CUDAExecutionProvider', 'CPUExecutionProvider']", True),
-        ("import onnxruntime\nchoices = ['CPUExecutionProvider']", False),
-        ("import json", False),
-    ],
-)
-def test_a_wheel_matters_if_the_code_runs_it_on_the_gpu(repo, code, is_used):
-    repo.write({"Dockerfile": ONNX.format(""), "a.py": code, "b.py": "", "c.py": ""})
-    assert repo.severities("wheel-cuda-mismatch") == ["error" if is_used else "note"]
-    repo.write({"Dockerfile": ONNX.format("onnxruntime")})
-    assert repo.severities("cpu-package-shadows-gpu") == ["warning" if is_used else "note"]
 
 
 @pytest.mark.parametrize(
@@ -116,8 +98,8 @@ def test_a_script_that_nothing_names_is_no_build_to_repeat(repo, readme, severit
 
 @pytest.mark.parametrize(("user", "severity"), [("from lib.meter import Meter\nMeter()", "warning"), ("", "note")])
 def test_a_special_method_runs_only_if_its_class_is_used(repo, user, severity):
-    meter = "class Meter:\n    def __enter__(self):\n        import pynvml\n        pynvml.nvmlInit()\n"
-    assert repo.write({"lib/meter.py": meter, "main.py": user}).severities("nvidia-tool-unguarded") == [severity]
+    meter = "import torch\nclass Meter:\n    def __enter__(self):\n        torch.version.cuda.split()\n"
+    assert repo.write({"lib/meter.py": meter, "main.py": user}).severities("cuda-version-none") == [severity]
 
 
 @pytest.mark.parametrize(
@@ -167,25 +149,10 @@ def test_a_workflow_may_never_have_torch_read_its_list(repo, step, severity):
     assert repo.severities("arch-syntax") == [severity]
 
 
-@pytest.mark.parametrize(
-    ("line", "severity"),
-    [("set_target_properties(k PROPERTIES CUDA_ARCHITECTURES 35)", "warning"), ("set(CUDA_ARCHITECTURES 35)", "note")],
-)
-def test_cmake_reads_the_bare_name_only_as_a_property(repo, line, severity):
-    repo.write({"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.24)\nproject(p CUDA)\n{line}\n"})
-    assert repo.severities("arch-unsupported") == [severity]
-
-
-@pytest.mark.parametrize(("source", "severity"), [("k.cu", "warning"), ("util.cpp", "note")])
-def test_architectures_matter_only_for_kernels(repo, source, severity):
-    build = "cmake_minimum_required(VERSION 3.20)\nproject(p CUDA)\nset(CMAKE_CUDA_ARCHITECTURES native)\n"
-    assert repo.write({"CMakeLists.txt": build, source: ""}).severities("cmake-minimum-too-low") == [severity]
-
-
 def test_a_default_after_hip_is_enabled_needs_no_newer_cmake(repo):
     default = "if(NOT CMAKE_HIP_ARCHITECTURES)\nset(CMAKE_HIP_ARCHITECTURES gfx90a)\nendif()\n"
     repo.write({"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.18)\nproject(p HIP)\n{default}"})
-    assert repo.severities("cmake-minimum-too-low") == ["warning"]
+    assert repo.severities("cmake-minimum-too-low") == ["note"]
 
 
 @pytest.mark.parametrize(("end", "severity"), [("blur()", "warning"), ("", "note")])
@@ -252,14 +219,8 @@ def test_cudnn_8_stands_still_beside_a_cuda_12_from_apt(repo, toolkit, severity)
     assert repo.severities("cudnn-unpinned") == [severity]
 
 
-def test_a_folder_that_cannot_be_read_shows_no_kernel(repo):
-    build = "cmake_minimum_required(VERSION 3.18)\nproject(p CXX CUDA)\nset(CMAKE_CUDA_ARCHITECTURES native)\n"
-    repo.write({"CMakeLists.txt": build + "add_subdirectory(deps)\nadd_library(p p.cpp)\n", "p.cpp": ""})
-    assert repo.severities("cmake-minimum-too-low") == ["note"]
-
-
 @pytest.mark.parametrize(("user", "severity"), [("", "note"), ("from lib.gpu import *\nshow()", "warning")])
 def test_listing_a_function_in_all_is_no_call(repo, user, severity):
-    helper = "import subprocess\n__all__ = ['show']\ndef show():\n    subprocess.run(['nvidia-smi'])\n"
+    helper = "import torch\n__all__ = ['show']\ndef show():\n    torch.version.cuda.split()\n"
     repo.write({"lib/gpu.py": helper, "run.py": user})
-    assert repo.severities("nvidia-tool-unguarded") == [severity]
+    assert repo.severities("cuda-version-none") == [severity]

@@ -24,7 +24,6 @@ def test_a_fault_in_a_function_that_nothing_calls_is_a_note_until_the_target_is_
         {"tools.py": HELPER},
         {"tools.py": HELPER, "train.py": "import tools\ntools.describe()\n"},
         {"tools.py": HELPER, "__init__.py": "from .tools import *\n"},
-        {"tools.py": HELPER + "__all__ = ['describe']\n", "train.py": "import tools\n"},
         {"tools.py": HELPER.replace("def describe", "@app.route\ndef describe"), "train.py": "import tools\n"},
         {"tools.py": HELPER + "if __name__ == '__main__':\n    describe()\n"},
     ],
@@ -35,6 +34,8 @@ def test_a_function_that_may_be_called_keeps_its_warning(repo, files):
 
 ENGINE = {"app/engine.py": "import tensorrt\n"}
 PROBE = {"app/probe.py": "import subprocess\ndef count():\n    return subprocess.run(['nvidia-smi'])\n"}
+SPLIT = "torch.version.cuda.split()\n"
+VERSION = {"app/probe.py": f"import torch\ndef count():\n    {SPLIT}"}
 LAZILY = "def load():\n    from app.{} import Runner\n"
 
 
@@ -65,9 +66,9 @@ def test_a_fault_that_every_other_file_guards_is_a_note(repo, files, targets):
         {**ENGINE, "app/runner.py": "from . import engine\n"},
         {**ENGINE, "app/a.py": "import engine, b\n", "app/b.py": "import a\n"},
         {"app/engine.py": "import tensorrt\nif __name__ == '__main__':\n    go()\n", "a.py": LAZILY.format("engine")},
-        {"app/driver.py": "import pynvml\npynvml.nvmlInit()\n", "main.py": LAZILY.format("driver")},
-        {**PROBE, "main.py": "from app.probe import count\ntry:\n    count()\nexcept KeyError:\n    pass\n"},
-        {**PROBE, "main.py": "from app.probe import count as gpus\ngpus()\n", "b.py": "is_nvidia() and count()\n"},
+        {"app/driver.py": f"import torch\n{SPLIT}", "main.py": LAZILY.format("driver")},
+        {**VERSION, "main.py": "from app.probe import count\ntry:\n    count()\nexcept KeyError:\n    pass\n"},
+        {**VERSION, "main.py": "from app.probe import count as gpus\ngpus()\n", "b.py": "is_nvidia() and count()\n"},
     ],
 )
 def test_one_unguarded_way_to_it_keeps_the_warning(repo, files):
@@ -80,7 +81,7 @@ def test_the_body_of_a_module_that_nothing_imports_is_a_note(repo, package, seve
     assert [finding["severity"] for finding in repo.findings()] == [severity]
 
 
-METHOD = "class Worker(Base):\n    def {}(self):\n        nvmlInit()\n"
+METHOD = "import torch\nclass Worker(Base):\n    def {}(self):\n        " + SPLIT
 CALL = "from app.probe import count\n"
 
 
@@ -89,13 +90,13 @@ CALL = "from app.probe import count\n"
     [
         ({"benchmarks/a.py": "import tensorrt\n"}, "benchmark"),
         ({"a.py": "from app import READY\nif READY:\n    import pycuda\n"}, "under a condition"),
-        (PROBE, "calls `count`"),
+        (VERSION, "calls `count`"),
         ({**ENGINE, "app/__init__.py": ""}, "nothing imports"),
         ({**ENGINE, "app/__init__.py": "", "app/runner.py": "from . import engine\n"}, "each use"),
-        ({**PROBE, "main.py": CALL + "# count()\n"}, "calls `count`"),
+        ({**VERSION, "main.py": CALL + "# count()\n"}, "calls `count`"),
         ({"app/worker.py": METHOD.format("watch")}, "calls `watch`"),
-        ({**PROBE, "main.py": CALL + "if args.report:\n    count()\n"}, "each use"),
-        ({**PROBE, "app/log.py": CALL + "def summarise():\n    count()\n"}, "each use"),
+        ({**VERSION, "main.py": CALL + "if args.report:\n    count()\n"}, "each use"),
+        ({**VERSION, "app/log.py": CALL + "def summarise():\n    count()\n"}, "each use"),
     ],
 )
 def test_a_fault_that_users_may_never_meet_is_a_note_until_the_target_is_declared(repo, files, reason):
@@ -108,9 +109,9 @@ def test_a_fault_that_users_may_never_meet_is_a_note_until_the_target_is_declare
     "files",
     [
         {"examples/a.py": "import tensorrt\n"},
-        {"a.py": "import torch\nif torch.cuda.is_available() and args.report:\n    nvmlInit()\n"},
-        {"setup.py": "if not SKIP:\n    nvmlInit()\n"},
-        {**PROBE, "app/__init__.py": CALL},
+        {"a.py": "import torch\nif torch.cuda.is_available() and args.report:\n    " + SPLIT},
+        {"setup.py": "import torch\nif not SKIP:\n    " + SPLIT},
+        {**VERSION, "app/__init__.py": CALL},
         {"app/worker.py": METHOD.format("on_epoch_end")},
     ],
 )

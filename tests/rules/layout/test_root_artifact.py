@@ -57,11 +57,6 @@ def test_tracked_file_has_no_fix_and_is_quiet_once_deleted(repo):
     assert repo.places(RULE) == []
 
 
-def test_a_checkpoint_that_the_readme_names_is_a_note_once_tracked(repo):
-    assert repo.write({"words.ckpt": "x", "README.md": "It comes with words.ckpt."}).severities(RULE) == ["warning"]
-    assert repo.track().severities(RULE) == ["note"]
-
-
 def test_git_ignores_exactly_the_fixed_files(repo):
     names = ["=2.4", "#a.cubin", "!a.cubin", "[b]*.cubin", "-rf ü.cubin", *(f"slurm-{n}.out" for n in range(60))]
     repo.track().write({".gitignore": b"a\r\nb", "data/=2.4": "", **dict.fromkeys(names, "")}).fix()

@@ -345,20 +345,15 @@ def test_the_guards_setting_silences_a_branch(repo):
 TRIED = "class Optional(BuildExtension):\n  def run(self):\n    try:\n      super().run()\n    except Exception: pass\n"
 
 
-@pytest.mark.parametrize(
-    ("code", "severity"),
-    [
-        ("os.system('nvidia-smi')", "note"),
-        ("print(os.popen('nvcc --version').read())", "note"),
-        ("count = int(subprocess.check_output('nvidia-smi -L | wc -l', shell=True))", "note"),
-        ("lines = os.popen('nvidia-smi -q').readlines()\nfree = int(lines[3])", "warning"),
-        ("print(os.popen('nvidia-smi topo -m').read().split('Legend')[0])", "note"),
-        ("os.system('nvcc a.cu')", "warning"),
-        (f"{TRIED}flags = ['--threads']\n{BUILD}", "note"),
-    ],
-)
-def test_a_failure_that_the_program_survives_is_a_note(repo, code, severity):
-    assert [finding["severity"] for finding in repo.write({"a.py": IMPORTS + code}).findings()] == [severity]
+def test_a_build_that_may_fail_is_a_note(repo):
+    repo.write({"a.py": f"{IMPORTS}{TRIED}flags = ['--threads']\n{BUILD}"})
+    assert repo.severities("nvcc-only-flag") == ["note"]
+
+
+def test_a_missing_tool_is_a_warning_only_if_rocm_is_declared(repo):
+    repo.write({"a.py": IMPORTS + "os.system('nvcc a.cu')"})
+    assert repo.severities("nvidia-tool-unguarded") == ["note"]
+    assert [finding["severity"] for finding in repo.findings("--target", "rocm")] == ["warning"]
 
 
 @pytest.mark.parametrize(("release", "severity"), [("2.1.2", "warning"), ("2.4.0", "note")])
