@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from gpulint.engine.finding import NOTE, Finding, Fix, links_to, unsafe_fix
 from gpulint.engine.rule import rule
-from gpulint.facts.cmake import LANGUAGES, SETTINGS
+from gpulint.facts.cmake import FIND_CUDA_TOOLKIT, LANGUAGES, SETTINGS
 from gpulint.facts.provenance import Version, dotted, version
 from gpulint.files.spans import Span
 from gpulint.model import guard as g
-from gpulint.model.cmake.things import UNREACHED, CMakeCommand, CMakeProject
+from gpulint.model.cmake.things import UNREACHED, CMakeCommand, CMakeProject, variable_atom
 from gpulint.model.project import Project
 from gpulint.parsers.text import Text
 
@@ -33,7 +33,7 @@ def cmake_minimum_too_low(run: CMakeProject, project: Project) -> Iterator[Findi
             continue
         if UNREACHED in g.atoms(command.guard) or g.tests_version(command.guard, "cmake"):
             continue
-        if _is_idle(feature, run):
+        if _is_idle(feature, run) or _is_skipped_when_too_old(command, feature):
             continue
         highest = _minimum_at(command, minimums)
         if not highest or version(highest.chars) >= feature.since:
@@ -56,9 +56,23 @@ def _is_a_dead_default(command: CMakeCommand, minimum: Text) -> bool:
     """It runs only while no architectures are set, and enabling their language has set them."""
     if is_only_if_unset(command, "CMAKE_HIP_ARCHITECTURES"):
         return surely_before(command, command.run.languages.get("HIP", ())) is not None
-    if version(minimum.chars) < SETTINGS[_ARCHITECTURES] or not is_only_if_unset(command, _ARCHITECTURES):
+    enabling = surely_before(command, command.run.languages.get("CUDA", ()))
+    if enabling is None or not is_only_if_unset(command, _ARCHITECTURES):
         return False
-    return surely_before(command, command.run.languages.get("CUDA", ())) is not None
+    return version(minimum.chars) >= SETTINGS[_ARCHITECTURES] or enabling.policies.chosen.get("CMP0104") == "NEW"
+
+
+def _is_skipped_when_too_old(command: CMakeCommand, feature: Feature) -> bool:
+    """A CMake without FindCUDAToolkit finds no toolkit, and one without the language no compiler."""
+    failed: dict[str, g.Guard] = {}
+    if feature.since < FIND_CUDA_TOOLKIT:
+        failed[str(variable_atom("CUDAToolkit_FOUND"))] = False
+    if feature.since == LANGUAGES["CUDA"] and command.run.named("check_language"):
+        failed[str(variable_atom("CMAKE_CUDA_COMPILER"))] = False
+    if g.assume(command.branches, failed) is not False:
+        return False
+    stops = (stop.branches for stop in command.run.named("message") if "FATAL_ERROR" in stop.words)
+    return not any(failed.keys() & g.atoms(stop) and g.assume(stop, failed) is not False for stop in stops)
 
 
 def _is_idle(feature: Feature, run: CMakeProject) -> bool:

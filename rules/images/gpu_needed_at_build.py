@@ -7,6 +7,7 @@ from gpulint.facts.provenance import dotted
 from gpulint.files import kinds
 from gpulint.files.spans import Edit
 from gpulint.model import guard as g
+from gpulint.model.cmake.things import CMakeBuild, CMakeProject
 from gpulint.model.containers.bases import stage_from
 from gpulint.model.containers.images import NVIDIA
 from gpulint.model.packages.extensions import compiled_extensions
@@ -54,8 +55,16 @@ def native_architecture(setting: Setting, project: Project) -> Iterator[Finding]
         not any("CMAKE_CUDA_ARCHITECTURES" in word for word in step.words) and "--build" not in step.words
         for step in steps
     )
-    if is_used and not is_revised(setting, project):
+    if is_used and not is_revised(setting, project) and not _is_built_without_cuda(setting, project):
         yield from _native(setting, lists_in_setting(setting, project), project)
+
+
+def _is_built_without_cuda(setting: Setting, project: Project) -> bool:
+    """Whether this build's options turn off each place where the project enables CUDA."""
+    builds = [build for build in project.all(CMakeBuild) if build.stage is setting.stage]
+    if setting.origin != "cmake" or not builds or any("CUDA" in build.languages for build in builds):
+        return False
+    return any("CUDA" in run.languages for run in project.complete.all(CMakeProject) if run.path == builds[0].path)
 
 
 @gpu_needed_at_build.also()

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from gpulint.engine.finding import WARNING, Finding, unsafe_fix
+from gpulint.engine.finding import NOTE, WARNING, Finding, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.model.containers.images import ImageRef
 from gpulint.model.packages.installs import Install
@@ -16,6 +16,9 @@ from ._places import culprit
 from ._rocm import REPOSITORY, as_published, folder_for, is_sdk_wheel
 
 _ROLLING_FOLDER = REPOSITORY + r"(?P<folder>latest|debian)(?![\w.-]|\S*\.(?:key|gpg|asc))"
+
+# ROCm 6.2 and later are for Ubuntu 22.04 and later, so these images have little left to follow.
+_DROPPED_SYSTEM = r"ubuntu-(16|18|20)\.04"
 
 
 @rule("rocm-unpinned", WARNING, fix="unsafe")
@@ -39,6 +42,7 @@ def rocm_unpinned(reference: ImageRef, project: Project) -> Iterator[Finding]:
         f"`{image.text}` follows the newest ROCm, which may drop your GPU or need a newer driver",
         "Use a tag that names a ROCm release, or add a digest",
         unsafe_fix(f"Use ROCm {release}", edits),
+        severity=NOTE if re.search(_DROPPED_SYSTEM, image.repository) else None,
     )
 
 

@@ -20,6 +20,8 @@ _SEARCHING = (
     r"(?i)EXISTS |IS_DIRECTORY |DEFINED |ENV\{|NOTFOUND|_(PATH|HOME|ROOT|DIRS?|COMPILER|LIB(RARY|RARIES)?)(==|$)"
 )
 
+_BARE_LIBRARY = r"(^|-l)(lib)?(cu(da|blas|dnn|fft|rand|solver|sparse|pti)|npp|nv(rtc|jpeg|ToolsExt))\w*(\.so|\.a|\s|$)"
+
 
 def is_fallback(command: CMakeCommand) -> bool:
     if command.is_cache_default:
@@ -37,6 +39,16 @@ def is_ignored_root(command: CMakeCommand) -> bool:
     is_enabled = any(enabling.index < command.index for enabling in run.languages.get("CUDA", ()))
     searches = (other for other in run.named("find_package", "include") if other.index > command.index)
     return is_enabled and (name == "CUDAToolkit_ROOT" or all(other.finds("CUDAToolkit") for other in searches))
+
+
+def is_idle_link_folder(command: CMakeCommand) -> bool:
+    """A toolkit that is searched for is linked by full path. Only a library given by name needs the folder."""
+    if not command.name.endswith("link_directories"):
+        return False
+    run = command.run
+    is_found = any(search.finds("CUDA") or search.finds("CUDAToolkit") for search in run.named("find_package"))
+    lists = run.named("target_link_libraries", "link_libraries", "set", "list")
+    return is_found and not any(re.search(_BARE_LIBRARY, word) for other in lists for word in other.words[1:])
 
 
 def build_values(run: CMakeProject) -> Iterator[tuple[CMakeCommand, Text]]:

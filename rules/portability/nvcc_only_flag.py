@@ -33,7 +33,7 @@ def nvcc_only_flag(call: Call) -> Iterator[Finding]:
     if given is None or _has_only_cpp_sources(call):
         return
     is_built = module.guard_at(call.node, ("RuntimeError",)) if _is_loaded(call) else _where_used(call)
-    is_built = all_of(is_built, _where_chosen(call))
+    is_built = all_of(is_built, _where_chosen(call), *map(module.flow.demanded_by, _calls_sure_to_run(given)))
     switches, may_fail = open_conditions(module.guard_at(call.node)), _may_fail(call)
     for flag, guard in FlagLists(module, "nvcc", module.scope(call.node)).flags(given):
         if found := re.search(_NVCC_ONLY, module.text_of(flag).chars):
@@ -46,6 +46,15 @@ def nvcc_only_flag(call: Call) -> Iterator[Finding]:
                 severity=NOTE if is_optional else severity_in_a_loader(module, call.node),
                 guard=all_of(guard, is_built),
             )
+
+
+def _calls_sure_to_run(node: ast.AST) -> Iterator[ast.Call]:
+    """A helper that works out flags may refuse ROCm, and then no extension is made."""
+    if isinstance(node, ast.Call):
+        yield node
+    if isinstance(node, ast.Call | ast.keyword | ast.Dict | ast.List | ast.Starred | ast.BinOp):
+        for child in ast.iter_child_nodes(node):
+            yield from _calls_sure_to_run(child)
 
 
 def _is_loaded(call: Call) -> bool:

@@ -8,7 +8,7 @@ from gpulint.model.cmake.things import CMakeProject
 from gpulint.model.python.sites import String
 from gpulint.parsers.text import Text
 
-from ._cmake_paths import build_values, is_fallback, is_ignored_root
+from ._cmake_paths import build_values, is_fallback, is_idle_link_folder, is_ignored_root
 from ._setup_paths import reaches_the_build
 
 _FOLDERS = ("/usr/local/cuda", "/opt/rocm")
@@ -31,7 +31,8 @@ def toolkit_path_hardcoded(run: CMakeProject) -> Iterator[Finding]:
                 cuda = "Use `find_package(CUDAToolkit)` and its targets, or make the path a cache variable"
                 rocm = "Use `find_package(hip)` and its targets, or make the path a cache variable"
                 found = _finding(path, cuda if "cuda" in path.chars else rocm, command.context.trail)
-                yield found._replace(severity=NOTE) if is_ignored_root(command) else found
+                is_idle = is_ignored_root(command) or ("cuda" in path.chars and is_idle_link_folder(command))
+                yield found._replace(severity=NOTE) if is_idle else found
 
 
 @toolkit_path_hardcoded.also(triggers=_FOLDERS)

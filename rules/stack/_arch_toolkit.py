@@ -24,8 +24,10 @@ _CONDA_TOOLKITS = (
     "pytorch-cuda",
     "cuda",
 )
+_PAGES = r"(?i)readme|docs?/.*\.(md|rst)$"
 _NAMED_TOOLKIT = (
-    rb"(?i)(?:module +load\b.*\bcuda/|ENV CUDA_VERSION[ =]|\bcuda(?:[ -]?toolkit)? *(?:==?|v|version)? *)(\d\d?\.\d)"
+    rb"(?i)(?:module +load\b.*\bcuda/|ENV CUDA_VERSION[ =]|/cuda-"
+    rb"|\bcuda(?:[ -]?toolkit)? *(?:==?|v|version)? *)(\d\d?\.\d)"
 )
 
 
@@ -55,10 +57,10 @@ def named_toolkits(project: Project) -> set[Version]:
         elif install.name in _CONDA_TOOLKITS:
             found.update(version(limit.version.chars) for limit in install.constraints if limit.operator in ("=", "=="))
     for path in project.paths:
-        if path.lower().startswith("readme") or project.tree.kind(path) in (kinds.SHELL, kinds.DOCKERFILE):
+        if re.match(_PAGES, path) or project.tree.kind(path) in (kinds.SHELL, kinds.DOCKERFILE):
             named = re.findall(_NAMED_TOOLKIT, project.tree.peek(path))
             found.update(version(release.decode()) for release in named)
-    return {release for release in found if release >= (8,) and CUDA.covers(release[:2])}
+    return {release for release in found if release >= (5,) and CUDA.covers(release[:2])}
 
 
 def later_things(thing: Thing) -> list[Thing]:

@@ -43,6 +43,19 @@ SWAP = (
 OLD_ONNX = RUNTIME + "RUN pip install onnxruntime-gpu==1.16.3\nRUN apt-get install {}\n"
 CUDNN_8 = "FROM nvidia/cuda:{}-runtime-ubuntu22.04\nRUN apt-get install -y libcudnn8\n"
 NCCL = "{}pip install nvidia-nccl-cu12\n"
+HELPED = (
+    "from torch.utils.cpp_extension import CUDA_HOME, CUDAExtension\ndef release():\n    assert {}\n    return 12\n"
+    "def targets():\n    major = release()\n    return [major]\n"
+    "CUDAExtension('k', ['k.cu'], extra_compile_args=dict(nvcc=['--use_fast_math'] + targets()))\n"
+)
+LINKED = "project(p)\nfind_package(CUDA)\nlink_directories(/usr/local/cuda-11.8/lib64)\ntarget_link_libraries(p {})\n"
+PROBED = (
+    "cmake_minimum_required(VERSION 3.5)\nproject(p)\ncheck_language(CUDA)\nif({})\nenable_language(CUDA)\nendif()\n"
+)
+FILLED = (
+    "cmake_minimum_required(VERSION 3.15)\ncmake_policy(SET CMP0104 {})\nproject(p CUDA)\n"
+    "if(NOT CMAKE_CUDA_ARCHITECTURES)\nset(CMAKE_CUDA_ARCHITECTURES 80)\nendif()\n"
+)
 
 # The rule, the file, its text with the severity that it gets, and its other text with what is left.
 CHANGES = [
@@ -327,6 +340,30 @@ CHANGES = [
         "FROM gcr.io/deeplearning-platform-release/pytorch-gpu{}\n",
         *("", "warning", ".1-13", None),
     ),
+    ("nvcc-only-flag", "setup.py", HELPED, "True", "warning", "CUDA_HOME is not None", None),
+    ("rocm-unpinned", "Dockerfile", "FROM rocm/dev-ubuntu-{}.04:latest\n", "24", "warning", "20", "note"),
+    ("toolkit-path-hardcoded", "CMakeLists.txt", LINKED, "cublas", "warning", "${CUDA_LIBRARIES}", "note"),
+    ("cmake-minimum-too-low", "CMakeLists.txt", PROBED, "GPU", "note", "CMAKE_CUDA_COMPILER", None),
+    ("cmake-minimum-too-low", "CMakeLists.txt", PROBED, "GPU", "note", "CUDAToolkit_FOUND", None),
+    (
+        "cmake-minimum-too-low",
+        "CMakeLists.txt",
+        PROBED.format("CMAKE_CUDA_COMPILER").replace("endif", "else()\nmessage({} none)\nendif"),
+        *("FATAL_ERROR", "note", "STATUS", None),
+    ),
+    (
+        "nvcc-only-flag",
+        "setup.py",
+        HELPED.replace("assert {}", "if CUDA_HOME is None:\n        {}"),
+        *("return 0", "warning", "raise OSError", None),
+    ),
+    ("cmake-minimum-too-low", "CMakeLists.txt", FILLED, "OLD", "note", "NEW", None),
+    (
+        "wheel-cuda-mismatch",
+        "Dockerfile",
+        "FROM pytorch/pytorch:{}-cuda12.1-cudnn9-runtime\nRUN pip install onnxruntime-gpu\n",
+        *("2.5.1", "note", "2.2.2", None),
+    ),
 ]
 
 
@@ -351,6 +388,7 @@ def test_a_small_change_lowers_or_ends_the_finding(repo, change):
         ("xla-flag-removed", {"a.sh": GRAPHS}, {"requirements.txt": "jax\nnumpy==1.24.4\n"}),
         ("torch-build-missing", {"requirements.txt": "torch==2.1.0+cu118\n"}, {"tox.ini": f"url = {WHEELS}/cu118\n"}),
         ("arch-unsupported", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"Dockerfile": "FROM a\nENV CUDA_VERSION 9.0.176\n"}),
+        ("arch-unsupported", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"docs/gpu.md": "Put it in /usr/local/cuda-7.5.\n"}),
         ("root-artifact", {"ops-1-py3-none-any.whl": ""}, {"requirements.txt": "./ops-1-py3-none-any.whl\n"}),
     ],
 )

@@ -224,3 +224,20 @@ def test_listing_a_function_in_all_is_no_call(repo, user, severity):
     helper = "import torch\n__all__ = ['show']\ndef show():\n    torch.version.cuda.split()\n"
     repo.write({"lib/gpu.py": helper, "run.py": user})
     assert repo.severities("cuda-version-none") == [severity]
+
+
+@pytest.mark.parametrize(("switch", "left"), [("ON", ["warning"]), ("OFF", [])])
+def test_native_needs_no_gpu_in_a_build_with_cuda_off(repo, switch, left):
+    build = "project(p CXX)\nset(CMAKE_CUDA_ARCHITECTURES native)\nif(GPU)\nenable_language(CUDA)\nendif()\n"
+    image = f"FROM nvidia/cuda:12.4.1-devel-ubuntu22.04\nCOPY . /src\nRUN cmake -S /src -B build -DGPU={switch}\n"
+    repo.write({"CMakeLists.txt": build, "Dockerfile": image})
+    assert repo.severities("gpu-needed-at-build") == left
+    assert len(repo.findings("Dockerfile", "CMakeLists.txt", rule="gpu-needed-at-build")) == len(left)
+
+
+@pytest.mark.parametrize(("beside", "severity"), [("ops/kernels.py", "warning"), ("ops/kernels.cu", "note")])
+def test_code_after_a_compiled_module_runs_only_where_that_was_built(repo, beside, severity):
+    code = (
+        "import torch\ntry:\n    from . import kernels\n    torch.version.cuda.split()\nexcept ImportError:\n    pass\n"
+    )
+    assert repo.write({"ops/__init__.py": code, beside: ""}).severities("cuda-version-none") == [severity]

@@ -63,6 +63,8 @@ def _python_of_base(stage: Stage) -> Version | None:
     # JetPack 4 is Ubuntu 18.04.
     if stage.base.is_for_jetson and re.search(r"\br32\b", tag):
         return _OF_UBUNTU["ubuntu18.04"]
+    if stage.base.repository == "pytorch/pytorch" and (1, 13, 1) <= version(tag) < (2, 3):
+        return (3, 10)
     named = re.search(r"^([23]\.\d+)" if stage.base.repository == "python" else r"\bpy(?:thon)?_?(3\.\d+)", tag)
     return version(named[1]) if named else None
 

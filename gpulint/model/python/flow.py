@@ -214,7 +214,7 @@ class Flow:
             is_nvidias = module.partition(".")[0] == "cuda" or predicates.is_nvidia_package(module)
             return g.NVIDIA if is_nvidias else scope_guard(module)
         if not is_bare:
-            return True
+            return self.demanded_by(call)
         if name in _EXITS or (name == "error" and "parser" in last_name(getattr(call.func, "value", None))):
             return False
         if name in (*_ASSERT_TRUE, *_ASSERT_FALSE) and call.args:
@@ -227,6 +227,15 @@ class Flow:
             return returns if g.is_about_hardware(returns) else True
         is_check = words(name) & _CHECK_WORDS and predicates.by_words(name, name)
         return predicates.by_decorator_name(name) if is_check else True
+
+    def demanded_by(self, call: ast.Call) -> Guard:
+        """The hardware that a function of this file insists on before it can first return a value."""
+        function = self._bindings.function(call.func)
+        if function is None:
+            return True
+        ends = (step for step in function.body if any(isinstance(s, ast.Return) for s in statements_in([step])))
+        demanded = self._through(function.body, next(ends, None))
+        return demanded if g.is_about_hardware(demanded) else True
 
     def _comes_back(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> Guard:
         """When a call of the function returns, rather than raises or exits."""

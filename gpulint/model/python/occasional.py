@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import posixpath
 import re
 
 from gpulint.model import guard as g
@@ -16,7 +17,23 @@ _TRIALS = r"(?i)(^|/)(tests?|testing|experiments?|[\w-]*bench(marks?|marking)?)/
 def why_occasional(module: Module, node: ast.AST) -> str | None:
     if re.search(_TRIALS, module.path):
         return "only a test, benchmark or experiment is affected"
+    if _follows_a_built_module(module, node):
+        return "only after a module is imported that may not be built there"
     return "only under a condition that may never hold there" if is_conditional(module, node) else None
+
+
+def _follows_a_built_module(module: Module, node: ast.AST) -> bool:
+    """Whether a `try` around it first imports a module of the package that has no Python source."""
+    attempts = [above for above in module.ancestors(node) if isinstance(above, ast.Try) and above.handlers]
+    line = getattr(node, "lineno", 0)
+    earlier = (step for attempt in attempts if line <= (attempt.body[-1].end_lineno or 0) for step in attempt.body)
+    for step in earlier:
+        if isinstance(step, ast.ImportFrom) and step.level == 1 and step.lineno < line:
+            name = (step.module or step.names[0].name).replace(".", "/")
+            path = posixpath.join(posixpath.dirname(module.path), name)
+            if not module.tree.has(f"{path}.py") and not module.tree.has_folder(path):
+                return True
+    return False
 
 
 def is_conditional(module: Module, node: ast.AST) -> bool:
