@@ -71,7 +71,7 @@ def _is_skipped_when_too_old(command: CMakeCommand, feature: Feature) -> bool:
         failed[str(variable_atom("CMAKE_CUDA_COMPILER"))] = False
     if g.assume(command.branches, failed) is not False:
         return False
-    stops = (stop.branches for stop in command.run.named("message") if "FATAL_ERROR" in stop.words)
+    stops = (stop.branches for stop in command.run.named("message") if {"FATAL_ERROR", "SEND_ERROR"} & {*stop.words})
     return not any(failed.keys() & g.atoms(stop) and g.assume(stop, failed) is not False for stop in stops)
 
 

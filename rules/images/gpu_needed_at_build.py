@@ -10,6 +10,7 @@ from gpulint.model import guard as g
 from gpulint.model.cmake.things import CMakeBuild, CMakeProject
 from gpulint.model.containers.bases import stage_from
 from gpulint.model.containers.images import NVIDIA
+from gpulint.model.packages import history
 from gpulint.model.packages.extensions import compiled_extensions
 from gpulint.model.packages.installs import InstallGroup
 from gpulint.model.project import Project
@@ -64,7 +65,15 @@ def _is_built_without_cuda(setting: Setting, project: Project) -> bool:
     builds = [build for build in project.all(CMakeBuild) if build.stage is setting.stage]
     if setting.origin != "cmake" or not builds or any("CUDA" in build.languages for build in builds):
         return False
+    # A second run of CMake on the same folder may turn it on.
+    if len(set(history.in_same_image(project, setting, _configures))) > len(builds):
+        return False
     return any("CUDA" in run.languages for run in project.complete.all(CMakeProject) if run.path == builds[0].path)
+
+
+def _configures(thing: Thing) -> bool:
+    words = thing.words if isinstance(thing, Command) and thing.program == "cmake" else []
+    return bool(words) and words[0] not in ("--build", "--install", "--version", "-E")
 
 
 @gpu_needed_at_build.also()

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from gpulint.model import guard as g
 from gpulint.model.packages import history
 from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
-from gpulint.parsers.text import Text
+from gpulint.parsers.text import UNKNOWN, Text
 
 T = TypeVar("T")
 
 # These look for, or take away, the text that they are given.
 _SEARCHERS = ("sed", "grep", "egrep", "awk", "perl", "rm")
+_MOST_WRITES = 6
 
 
 def ask_around(question: Callable[[list[Command]], T], thing: Thing, project: Project) -> T:
@@ -59,30 +61,24 @@ def texts_used_by(command: Command) -> list[Text]:
 
 
 def is_overwritten_unread(command: Command, project: Project) -> bool:
-    """Whether it writes an apt source that is replaced before apt next runs."""
+    """Whether the file that it writes is replaced by the next few commands, which do nothing but write text."""
     files = set(_files_written(command, project))
-    for later in history.after(project, command, _bears_on_sources):
-        assert isinstance(later, Command)
+    for later in islice(history.after(project, command, isinstance, Command), _MOST_WRITES):
+        is_same_stage = (later.stage and later.stage.built) is (command.stage and command.stage.built)
+        if not (isinstance(later, Command) and later.program in ("echo", "printf", "tee") and is_same_stage):
+            return False
         written = _files_written(later, project)
         if later.piped_from is command:
             files.update(written)
-        elif not written:
-            return False
-        elif any(written.get(file) for file in files):
+        elif any(written.get(file) for file in files if UNKNOWN not in file):
             return g.implies(command.guard, later.guard)
     return False
-
-
-def _bears_on_sources(thing: Thing) -> bool:
-    if not isinstance(thing, Command):
-        return False
-    return thing.program == "apt" or any("sources.list" in text.chars for text in (*thing.arguments, *thing.outputs))
 
 
 def _files_written(command: Command, project: Project) -> dict[str, bool]:
     """Each with whether its earlier content is lost."""
     if command.program == "tee":
-        appends = not {"-a", "--append"}.isdisjoint(command.words)
+        appends = any(re.match(r"-\w*a|--append", word) for word in command.words)
         return {word: not appends for word in command.words if not word.startswith("-")}
 
     def is_appended_to(output: Text) -> bool:

@@ -65,8 +65,8 @@ def _has_nothing_newer(install: Install, project: Project) -> bool:
         # A Jetson's script may add NVIDIA's general repository for one library, and take the rest from JetPack.
         return _is_written_for_jetson(install, project)
     if re.fullmatch(_ENDED_ON_CUDA_12, install.name):
-        has_toolkit = any(history.in_same_image(project, install, _installs_cuda_12))
-        if has_toolkit or (stage.cuda and stage.cuda.version[:1] == (12,)):
+        from_apt = history.in_same_image(project, install, _installs_cuda_12)
+        if stage.cuda.version[:1] == (12,) if stage.cuda else any(from_apt):
             return True
     # NVIDIA's framework images come with these libraries, and without its repository.
     base = stage.base
@@ -76,7 +76,9 @@ def _has_nothing_newer(install: Install, project: Project) -> bool:
 
 
 def _installs_cuda_12(thing: Thing) -> bool:
-    return isinstance(thing, Install) and bool(re.fullmatch(r"cuda(-[a-z-]+)?-12(-\d+)?", thing.name))
+    return isinstance(thing, Install) and bool(
+        re.fullmatch(r"cuda(-toolkit|-runtime|-libraries|-cudart)?-12(-\d+)?", thing.name)
+    )
 
 
 def _remove_the_repository(commands: list[Command]) -> bool:

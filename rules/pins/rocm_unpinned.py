@@ -17,7 +17,7 @@ from ._rocm import REPOSITORY, as_published, folder_for, is_sdk_wheel
 
 _ROLLING_FOLDER = REPOSITORY + r"(?P<folder>latest|debian)(?![\w.-]|\S*\.(?:key|gpg|asc))"
 
-# ROCm 6.2 and later are for Ubuntu 22.04 and later, so these images have little left to follow.
+# ROCm dropped Ubuntu 20.04 in its 6 series, so these images no longer follow the newest release.
 _DROPPED_SYSTEM = r"ubuntu-(16|18|20)\.04"
 
 

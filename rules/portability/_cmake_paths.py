@@ -20,7 +20,9 @@ _SEARCHING = (
     r"(?i)EXISTS |IS_DIRECTORY |DEFINED |ENV\{|NOTFOUND|_(PATH|HOME|ROOT|DIRS?|COMPILER|LIB(RARY|RARIES)?)(==|$)"
 )
 
-_BARE_LIBRARY = r"(^|-l)(lib)?(cu(da|blas|dnn|fft|rand|solver|sparse|pti)|npp|nv(rtc|jpeg|ToolsExt))\w*(\.so|\.a|\s|$)"
+_BARE_LIBRARY = (
+    r"([\s;,]|>:|-l)(lib)?(cu(da|blas|dnn|fft|rand|solver|sparse|pti|file)|npp|nv|OpenCL)[\w-]*(\.so|\.a)?(?![\w./-])"
+)
 
 
 def is_fallback(command: CMakeCommand) -> bool:
@@ -41,14 +43,11 @@ def is_ignored_root(command: CMakeCommand) -> bool:
     return is_enabled and (name == "CUDAToolkit_ROOT" or all(other.finds("CUDAToolkit") for other in searches))
 
 
-def is_idle_link_folder(command: CMakeCommand) -> bool:
-    """A toolkit that is searched for is linked by full path. Only a library given by name needs the folder."""
-    if not command.name.endswith("link_directories"):
-        return False
-    run = command.run
+def links_by_full_path(run: CMakeProject) -> bool:
+    """Whether it finds CUDA and gives none of its libraries by name, so needs no folder to look for them in."""
     is_found = any(search.finds("CUDA") or search.finds("CUDAToolkit") for search in run.named("find_package"))
-    lists = run.named("target_link_libraries", "link_libraries", "set", "list")
-    return is_found and not any(re.search(_BARE_LIBRARY, word) for other in lists for word in other.words[1:])
+    lists = (command for command in run.commands if re.search("link_(lib|opt)|^set|^list|^string", command.name))
+    return is_found and not any(re.search(_BARE_LIBRARY, f" {word}") for given in lists for word in given.words[1:])
 
 
 def build_values(run: CMakeProject) -> Iterator[tuple[CMakeCommand, Text]]:

@@ -8,7 +8,7 @@ from gpulint.model.cmake.things import CMakeProject
 from gpulint.model.python.sites import String
 from gpulint.parsers.text import Text
 
-from ._cmake_paths import build_values, is_fallback, is_idle_link_folder, is_ignored_root
+from ._cmake_paths import build_values, is_fallback, is_ignored_root, links_by_full_path
 from ._setup_paths import reaches_the_build
 
 _FOLDERS = ("/usr/local/cuda", "/opt/rocm")
@@ -24,6 +24,7 @@ def toolkit_path_hardcoded(run: CMakeProject) -> Iterator[Finding]:
     naming = (command for command in run.commands if any(folder in command.source for folder in _FOLDERS))
     fallbacks = [command.span for command in naming if is_fallback(command)]
     fallbacks += [command.span for command in run.commands if command.is_cache_default]
+    needs_no_link_folder = links_by_full_path(run)
     for command, value in build_values(run):
         for path in value.find_all(_PATH, 1):
             route = [span for piece in path.pieces for span in (piece.span, *(link.span for link in piece.via))]
@@ -31,7 +32,8 @@ def toolkit_path_hardcoded(run: CMakeProject) -> Iterator[Finding]:
                 cuda = "Use `find_package(CUDAToolkit)` and its targets, or make the path a cache variable"
                 rocm = "Use `find_package(hip)` and its targets, or make the path a cache variable"
                 found = _finding(path, cuda if "cuda" in path.chars else rocm, command.context.trail)
-                is_idle = is_ignored_root(command) or ("cuda" in path.chars and is_idle_link_folder(command))
+                is_link_folder = command.name.endswith("link_directories") and "cuda" in path.chars
+                is_idle = is_ignored_root(command) or (is_link_folder and needs_no_link_folder)
                 yield found._replace(severity=NOTE) if is_idle else found
 
 

@@ -24,7 +24,7 @@ _CONDA_TOOLKITS = (
     "pytorch-cuda",
     "cuda",
 )
-_PAGES = r"(?i)readme|docs?/.*\.(md|rst)$"
+_PAGES = r"(?i)readme|docs?/(?!.*(change|history|news|release)).*\.(md|rst)$"
 _NAMED_TOOLKIT = (
     rb"(?i)(?:module +load\b.*\bcuda/|ENV CUDA_VERSION[ =]|/cuda-"
     rb"|\bcuda(?:[ -]?toolkit)? *(?:==?|v|version)? *)(\d\d?\.\d)"

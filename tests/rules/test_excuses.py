@@ -342,6 +342,7 @@ CHANGES = [
     ),
     ("nvcc-only-flag", "setup.py", HELPED, "True", "warning", "CUDA_HOME is not None", None),
     ("rocm-unpinned", "Dockerfile", "FROM rocm/dev-ubuntu-{}.04:latest\n", "24", "warning", "20", "note"),
+    ("toolkit-path-hardcoded", "CMakeLists.txt", LINKED, '"m;cufile"', "warning", "CUDA::cudart", "note"),
     ("toolkit-path-hardcoded", "CMakeLists.txt", LINKED, "cublas", "warning", "${CUDA_LIBRARIES}", "note"),
     ("cmake-minimum-too-low", "CMakeLists.txt", PROBED, "GPU", "note", "CMAKE_CUDA_COMPILER", None),
     ("cmake-minimum-too-low", "CMakeLists.txt", PROBED, "GPU", "note", "CUDAToolkit_FOUND", None),

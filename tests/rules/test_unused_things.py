@@ -203,6 +203,8 @@ FIXED_SOURCE = "echo 'deb https://repo.radeon.com/rocm/apt/6.4.1 jammy main'"
         ("{rolling} > {file}\n{fixed} >> {file}", True),
         ("{rolling} > {file}\napt-get update\n{fixed} > {file}", True),
         ("{rolling} > {file}\n{fixed} > {file}.new", True),
+        ("{rolling} > {file}\napt-get update > /dev/null\n{fixed} > {file}", True),
+        ("{rolling} > $1.list\n{fixed} > $2.list", True),
         ("{rolling} > {file}\ncp {file} /keep\n{fixed} > {file}", True),
         ('{rolling} > {file}\nif [ -n "$1" ]; then {fixed} > {file}; fi', True),
     ],
@@ -219,14 +221,9 @@ def test_cudnn_8_stands_still_beside_a_cuda_12_from_apt(repo, toolkit, severity)
     assert repo.severities("cudnn-unpinned") == [severity]
 
 
-@pytest.mark.parametrize(("user", "severity"), [("", "note"), ("from lib.gpu import *\nshow()", "warning")])
-def test_listing_a_function_in_all_is_no_call(repo, user, severity):
-    helper = "import torch\n__all__ = ['show']\ndef show():\n    torch.version.cuda.split()\n"
-    repo.write({"lib/gpu.py": helper, "run.py": user})
-    assert repo.severities("cuda-version-none") == [severity]
-
-
-@pytest.mark.parametrize(("switch", "left"), [("ON", ["warning"]), ("OFF", [])])
+@pytest.mark.parametrize(
+    ("switch", "left"), [("ON", ["warning"]), ("OFF", []), ("OFF && cmake -DGPU=ON build", ["warning"])]
+)
 def test_native_needs_no_gpu_in_a_build_with_cuda_off(repo, switch, left):
     build = "project(p CXX)\nset(CMAKE_CUDA_ARCHITECTURES native)\nif(GPU)\nenable_language(CUDA)\nendif()\n"
     image = f"FROM nvidia/cuda:12.4.1-devel-ubuntu22.04\nCOPY . /src\nRUN cmake -S /src -B build -DGPU={switch}\n"
@@ -241,3 +238,30 @@ def test_code_after_a_compiled_module_runs_only_where_that_was_built(repo, besid
         "import torch\ntry:\n    from . import kernels\n    torch.version.cuda.split()\nexcept ImportError:\n    pass\n"
     )
     assert repo.write({"ops/__init__.py": code, beside: ""}).severities("cuda-version-none") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("start", "severity"),
+    [
+        ("def release():", None),
+        ("@quietly\ndef release():", "warning"),
+        ("async def release():", "warning"),
+        ("def release():\n    yield", "warning"),
+    ],
+)
+def test_a_helper_refuses_rocm_only_if_its_body_runs(repo, start, severity):
+    code = f"import torch\n{start}\n    assert not torch.version.hip\nx = release()\ntorch.version.cuda.split()\n"
+    assert repo.write({"a.py": code}).severities("cuda-version-none") == ([severity] if severity else [])
+
+
+def test_a_long_chain_of_helpers_hides_nothing(repo):
+    chain = "".join(f"def f{n}():\n    x = f{n + 1}()\n" for n in range(400))
+    repo.write({"a.py": f"import torch\n{chain}x = f0()\ntorch.version.cuda.split()\n"})
+    assert repo.severities("cuda-version-none") == ["warning"]
+
+
+@pytest.mark.parametrize(("name", "error"), [("VERSION", "ImportError"), ("*", "ImportError"), ("_C", "KeyError")])
+def test_not_every_tried_import_is_of_a_compiled_module(repo, name, error):
+    code = f"import torch\ntry:\n    from . import {name}\n    torch.version.cuda.split()\nexcept {error}:\n    pass\n"
+    repo.write({"ops/__init__.py": "VERSION = 1\nfrom . import use\n", "ops/use.py": code})
+    assert repo.severities("cuda-version-none") == ["warning"]

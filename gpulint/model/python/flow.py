@@ -37,7 +37,9 @@ _BRANCHING = frozenset(
     {ast.If, ast.While, ast.IfExp, ast.BoolOp, ast.Assert, ast.For, ast.Match, ast.Try}
     | {ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.comprehension}
 )
+_YIELDS = (ast.Yield, ast.YieldFrom)
 _MOST_CALLER_DEPTH = 12
+_MOST_HELPERS = 8
 
 
 class Flow:
@@ -52,7 +54,9 @@ class Flow:
         self._callers: dict[tuple[ast.AST, tuple[str, ...]], Guard] = {}
         self._entries: dict[tuple[object, ...], Guard] = {}
         self._callbacks_tried: dict[tuple[str, ...], bool] = {}
+        self._demands: dict[ast.AST, Guard] = {}
         self._depth = 0
+        self._helper_depth = 0
 
     def guard(self, node: ast.AST, raises: tuple[str, ...] = ()) -> Guard:
         """When the node runs and, if it would raise one of `raises`, nothing around it handles that."""
@@ -231,11 +235,22 @@ class Flow:
     def demanded_by(self, call: ast.Call) -> Guard:
         """The hardware that a function of this file insists on before it can first return a value."""
         function = self._bindings.function(call.func)
-        if function is None:
+        # A decorator may catch the error, and a coroutine does not run when it is called.
+        if not isinstance(function, ast.FunctionDef) or function.decorator_list or self._helper_depth > _MOST_HELPERS:
             return True
+        if function not in self._demands:
+            self._helper_depth += 1
+            try:
+                self._demands[function] = self._demands_of(function)
+            finally:
+                self._helper_depth -= 1
+        return self._demands[function]
+
+    def _demands_of(self, function: ast.FunctionDef) -> Guard:
         ends = (step for step in function.body if any(isinstance(s, ast.Return) for s in statements_in([step])))
         demanded = self._through(function.body, next(ends, None))
-        return demanded if g.is_about_hardware(demanded) else True
+        is_run = g.is_about_hardware(demanded) and not any(isinstance(n, _YIELDS) for n in ast.walk(function))
+        return demanded if is_run else True
 
     def _comes_back(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> Guard:
         """When a call of the function returns, rather than raises or exits."""

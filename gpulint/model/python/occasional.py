@@ -5,10 +5,14 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
+from functools import partial
+from itertools import takewhile
+from operator import is_not
 
 from gpulint.model import guard as g
 from gpulint.model.guard import Guard
 from gpulint.model.python.conditions import MAIN
+from gpulint.model.python.handlers import handles
 from gpulint.model.python.module import Module
 
 _TRIALS = r"(?i)(^|/)(tests?|testing|experiments?|[\w-]*bench(marks?|marking)?)/"
@@ -24,16 +28,23 @@ def why_occasional(module: Module, node: ast.AST) -> str | None:
 
 def _follows_a_built_module(module: Module, node: ast.AST) -> bool:
     """Whether a `try` around it first imports a module of the package that has no Python source."""
-    attempts = [above for above in module.ancestors(node) if isinstance(above, ast.Try) and above.handlers]
-    line = getattr(node, "lineno", 0)
-    earlier = (step for attempt in attempts if line <= (attempt.body[-1].end_lineno or 0) for step in attempt.body)
-    for step in earlier:
-        if isinstance(step, ast.ImportFrom) and step.level == 1 and step.lineno < line:
-            name = (step.module or step.names[0].name).replace(".", "/")
-            path = posixpath.join(posixpath.dirname(module.path), name)
-            if not module.tree.has(f"{path}.py") and not module.tree.has_folder(path):
+    child = node
+    for parent in module.ancestors(node):
+        if isinstance(parent, ast.Try) and handles(module.bindings, parent, child, ("ImportError",)):
+            earlier = takewhile(partial(is_not, child), parent.body)
+            if any(_is_built(module, step) for step in earlier if isinstance(step, ast.ImportFrom)):
                 return True
+        child = parent
     return False
+
+
+def _is_built(module: Module, statement: ast.ImportFrom) -> bool:
+    name, folder = statement.module or statement.names[0].name, posixpath.dirname(module.path)
+    path = posixpath.join(folder, name.replace(".", "/"))
+    if statement.level != 1 or name == "*" or module.tree.has(f"{path}.py") or module.tree.has_folder(path):
+        return False
+    defined = rb"(?m)^(def |class |from \w.* import .*)?\b%s\b(?!\.)" % re.escape(name.encode())
+    return not re.search(defined, module.tree.peek(posixpath.join(folder, "__init__.py")))
 
 
 def is_conditional(module: Module, node: ast.AST) -> bool:

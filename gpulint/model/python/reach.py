@@ -47,8 +47,6 @@ def unreached_at(syntax: Syntax, offset: int) -> Unreached | None:
     while lines:
         line = lines.pop()
         function = _statement_at(syntax.root.body, line)
-        if isinstance(function, ast.Assign) and last_name(function.targets[0]) == "__all__":
-            continue
         if isinstance(function, ast.ClassDef) and not _is_registered(function):
             owner, function = function, _statement_at(function.body, line)
             if owner.bases and re.fullmatch(_HOOKS, getattr(function, "name", "")):

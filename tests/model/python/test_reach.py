@@ -24,6 +24,7 @@ def test_a_fault_in_a_function_that_nothing_calls_is_a_note_until_the_target_is_
         {"tools.py": HELPER},
         {"tools.py": HELPER, "train.py": "import tools\ntools.describe()\n"},
         {"tools.py": HELPER, "__init__.py": "from .tools import *\n"},
+        {"tools.py": HELPER + "__all__ = ['describe']\n", "train.py": "import tools\n"},
         {"tools.py": HELPER.replace("def describe", "@app.route\ndef describe"), "train.py": "import tools\n"},
         {"tools.py": HELPER + "if __name__ == '__main__':\n    describe()\n"},
     ],
