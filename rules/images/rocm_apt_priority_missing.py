@@ -6,7 +6,7 @@ from gpulint.engine.rule import rule
 from gpulint.model.project import Project
 from gpulint.model.things import Command
 
-from ..pins._commands import commands_around, mentions, texts_used_by
+from ..pins._commands import ask_around, mentions, texts_used_by
 from ._dockerfile_edits import with_apt_preferences
 
 _REPOSITORY = r"(?:\bdeb\s.*?|URIs: *|^)(https?://repo\.radeon\.com/rocm/apt/\S*)"
@@ -23,7 +23,7 @@ def rocm_apt_priority_missing(command: Command, project: Project) -> Iterator[Fi
         url = text.search(_REPOSITORY, 1) if "radeon" in text.chars else None
         if url is None or not _is_on_recent_ubuntu(command):
             continue
-        if not any(mentions(commands_around(command, project), _HAS_PRIORITY)):
+        if not ask_around(_set_a_priority, command, project):
             edits = with_apt_preferences(command, "rocm-pin-600", "*", "release o=repo.radeon.com", 600)
             yield Finding(
                 url,
@@ -32,6 +32,10 @@ def rocm_apt_priority_missing(command: Command, project: Project) -> Iterator[Fi
                 "Give `release o=repo.radeon.com` priority 600 in /etc/apt/preferences.d",
                 unsafe_fix("Give AMD's repository priority", edits),
             )
+
+
+def _set_a_priority(commands: list[Command]) -> bool:
+    return any(mentions(commands, _HAS_PRIORITY))
 
 
 def _is_on_recent_ubuntu(command: Command) -> bool:
