@@ -56,8 +56,10 @@ def _is_a_dead_default(command: CMakeCommand, minimum: Text) -> bool:
     """It runs only while no architectures are set, and enabling their language has set them."""
     if is_only_if_unset(command, "CMAKE_HIP_ARCHITECTURES"):
         return surely_before(command, command.run.languages.get("HIP", ())) is not None
+    if not is_only_if_unset(command, _ARCHITECTURES):
+        return False
     enabling = surely_before(command, command.run.languages.get("CUDA", ()))
-    if enabling is None or not is_only_if_unset(command, _ARCHITECTURES):
+    if enabling is None:
         return False
     return version(minimum.chars) >= SETTINGS[_ARCHITECTURES] or enabling.policies.chosen.get("CMP0104") == "NEW"
 

@@ -62,8 +62,10 @@ def native_architecture(setting: Setting, project: Project) -> Iterator[Finding]
 
 def _is_built_without_cuda(setting: Setting, project: Project) -> bool:
     """Whether this build's options turn off each place where the project enables CUDA."""
+    if setting.origin != "cmake":
+        return False
     builds = [build for build in project.all(CMakeBuild) if build.stage is setting.stage]
-    if setting.origin != "cmake" or not builds or any("CUDA" in build.languages for build in builds):
+    if not builds or any("CUDA" in build.languages for build in builds):
         return False
     # A second run of CMake on the same folder may turn it on.
     if len(set(history.in_same_image(project, setting, _configures))) > len(builds):

@@ -64,15 +64,19 @@ def _has_nothing_newer(install: Install, project: Project) -> bool:
     if stage is None:
         # A Jetson's script may add NVIDIA's general repository for one library, and take the rest from JetPack.
         return _is_written_for_jetson(install, project)
-    if re.fullmatch(_ENDED_ON_CUDA_12, install.name):
-        from_apt = history.in_same_image(project, install, _installs_cuda_12)
-        if stage.cuda.version[:1] == (12,) if stage.cuda else any(from_apt):
-            return True
+    if re.fullmatch(_ENDED_ON_CUDA_12, install.name) and _is_on_cuda_12(install, project):
+        return True
     # NVIDIA's framework images come with these libraries, and without its repository.
     base = stage.base
     is_ngc_stack = base is not None and base.family == "ngc" and bool(re.fullmatch(_NGC_STACKS, base.repository))
     is_cut_off = is_ngc_stack or ask_around(_remove_the_repository, install, project)
     return is_cut_off and not any(ask_around(_repositories, install, project))
+
+
+def _is_on_cuda_12(install: Install, project: Project) -> bool:
+    if install.stage and install.stage.cuda:
+        return install.stage.cuda.version[:1] == (12,)
+    return any(history.in_same_image(project, install, _installs_cuda_12))
 
 
 def _installs_cuda_12(thing: Thing) -> bool:

@@ -45,7 +45,7 @@ def is_ignored_root(command: CMakeCommand) -> bool:
 
 def links_by_full_path(run: CMakeProject) -> bool:
     """Whether it finds CUDA and gives none of its libraries by name, so needs no folder to look for them in."""
-    is_found = any(search.finds("CUDA") or search.finds("CUDAToolkit") for search in run.named("find_package"))
+    is_found = any(search.finds("CUDA", "CUDAToolkit") for search in run.named("find_package"))
     lists = (command for command in run.commands if re.search("link_(lib|opt)|^set|^list|^string", command.name))
     return is_found and not any(re.search(_BARE_LIBRARY, f" {word}") for given in lists for word in given.words[1:])
 

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from gpulint.engine.finding import NOTE, WARNING, Finding
 from gpulint.engine.rule import rule
@@ -24,7 +25,7 @@ def toolkit_path_hardcoded(run: CMakeProject) -> Iterator[Finding]:
     naming = (command for command in run.commands if any(folder in command.source for folder in _FOLDERS))
     fallbacks = [command.span for command in naming if is_fallback(command)]
     fallbacks += [command.span for command in run.commands if command.is_cache_default]
-    needs_no_link_folder = links_by_full_path(run)
+    needs_no_link_folder = cache(partial(links_by_full_path, run))
     for command, value in build_values(run):
         for path in value.find_all(_PATH, 1):
             route = [span for piece in path.pieces for span in (piece.span, *(link.span for link in piece.via))]
@@ -33,7 +34,7 @@ def toolkit_path_hardcoded(run: CMakeProject) -> Iterator[Finding]:
                 rocm = "Use `find_package(hip)` and its targets, or make the path a cache variable"
                 found = _finding(path, cuda if "cuda" in path.chars else rocm, command.context.trail)
                 is_link_folder = command.name.endswith("link_directories") and "cuda" in path.chars
-                is_idle = is_ignored_root(command) or (is_link_folder and needs_no_link_folder)
+                is_idle = is_ignored_root(command) or (is_link_folder and needs_no_link_folder())
                 yield found._replace(severity=NOTE) if is_idle else found
 
 

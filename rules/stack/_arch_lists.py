@@ -75,7 +75,7 @@ def may_hold_a_list(name: str) -> bool:
 def lists_in_setting(setting: Setting, project: Project) -> Iterator[ArchList]:
     name, text = setting.name, setting.text
     if dialect := dialect_of(name):
-        if _is_cmake_property(setting, project):
+        if name == "CUDA_ARCHITECTURES" and _is_cmake_property(setting, project):
             dialect = CMAKE
         if not _is_only_passed_on(setting, project) and not _is_bypassed(setting, project):
             yield ArchList(name, dialect, text)
@@ -120,8 +120,6 @@ def _nvcc_flags(words: Sequence[Text]) -> Iterator[ArchList]:
 
 
 def _is_cmake_property(setting: Setting, project: Project) -> bool:
-    if setting.name != "CUDA_ARCHITECTURES":
-        return False
     at = setting.name_span
     before = project.tree.source(at.path).text[max(0, at.start - 100) : at.start]
     return setting.origin == "cmake" and not re.search(r"""(\(|\(\s*APPEND)\s*"?$""", before)

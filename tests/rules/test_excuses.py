@@ -376,25 +376,46 @@ def test_a_small_change_lowers_or_ends_the_finding(repo, change):
 
 
 @pytest.mark.parametrize(
-    ("rule", "files", "excuse"),
+    ("rule", "severity", "files", "excuse"),
     [
-        ("xla-flag-removed", {"a.sh": GRAPHS}, {"README.md": "pip install 'jax[cuda12]==0.4.26'\n"}),
-        ("arch-unsupported", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"README.md": "It needs CUDA 9.0.\n"}),
-        ("torch-build-missing", {"requirements.txt": "torch==2.1.0+cu118\n"}, {"uv.toml": f"url = '{WHEELS}/cu118'\n"}),
+        ("xla-flag-removed", "warning", {"a.sh": GRAPHS}, {"README.md": "pip install 'jax[cuda12]==0.4.26'\n"}),
+        ("arch-unsupported", "note", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"README.md": "It needs CUDA 9.0.\n"}),
+        (
+            "torch-build-missing",
+            "note",
+            {"requirements.txt": "torch==2.1.0+cu118\n"},
+            {"uv.toml": f"url = '{WHEELS}/cu118'\n"},
+        ),
         (
             "target-not-built",
+            "warning",
             {"Dockerfile": DEVEL, ".gpulint.yaml": "targets: [rocm]"},
             {"setup.py": "from torch.utils.cpp_extension import ROCM_HOME\n"},
         ),
-        ("xla-flag-removed", {"a.sh": GRAPHS}, {"requirements.txt": "jax\nnumpy==1.24.4\n"}),
-        ("torch-build-missing", {"requirements.txt": "torch==2.1.0+cu118\n"}, {"tox.ini": f"url = {WHEELS}/cu118\n"}),
-        ("arch-unsupported", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"Dockerfile": "FROM a\nENV CUDA_VERSION 9.0.176\n"}),
-        ("arch-unsupported", {"a.sh": "nvcc -arch=sm_35 a.cu\n"}, {"docs/gpu.md": "Put it in /usr/local/cuda-7.5.\n"}),
-        ("root-artifact", {"ops-1-py3-none-any.whl": ""}, {"requirements.txt": "./ops-1-py3-none-any.whl\n"}),
+        ("xla-flag-removed", "warning", {"a.sh": GRAPHS}, {"requirements.txt": "jax\nnumpy==1.24.4\n"}),
+        (
+            "torch-build-missing",
+            "note",
+            {"requirements.txt": "torch==2.1.0+cu118\n"},
+            {"tox.ini": f"url = {WHEELS}/cu118\n"},
+        ),
+        (
+            "arch-unsupported",
+            "note",
+            {"a.sh": "nvcc -arch=sm_35 a.cu\n"},
+            {"Dockerfile": "FROM a\nENV CUDA_VERSION 9.0.176\n"},
+        ),
+        (
+            "arch-unsupported",
+            "note",
+            {"a.sh": "nvcc -arch=sm_35 a.cu\n"},
+            {"docs/gpu.md": "Put it in /usr/local/cuda-7.5.\n"},
+        ),
+        ("root-artifact", "note", {"ops-1-py3-none-any.whl": ""}, {"requirements.txt": "./ops-1-py3-none-any.whl\n"}),
     ],
 )
-def test_another_file_ends_the_finding(repo, rule, files, excuse):
-    assert len(repo.write(files).severities(rule)) == 1
+def test_another_file_ends_the_finding(repo, rule, severity, files, excuse):
+    assert repo.write(files).severities(rule) == [severity]
     assert repo.write(excuse).severities(rule) == []
 
 
