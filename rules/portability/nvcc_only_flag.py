@@ -50,11 +50,11 @@ def nvcc_only_flag(call: Call) -> Iterator[Finding]:
 
 def _calls_sure_to_run(node: ast.AST) -> Iterator[ast.Call]:
     """A helper that works out flags may refuse ROCm, and then no extension is made."""
-    if isinstance(node, ast.Call):
-        yield node
-    if isinstance(node, ast.Call | ast.keyword | ast.Dict | ast.List | ast.Starred | ast.BinOp):
-        for child in ast.iter_child_nodes(node):
-            yield from _calls_sure_to_run(child)
+    parts = [node]
+    for part in parts:
+        if isinstance(part, ast.Call | ast.keyword | ast.Dict | ast.List | ast.Starred | ast.BinOp):
+            parts += ast.iter_child_nodes(part)
+    return (part for part in parts if isinstance(part, ast.Call))
 
 
 def _is_loaded(call: Call) -> bool:

@@ -360,3 +360,10 @@ def test_a_missing_tool_is_a_warning_only_if_rocm_is_declared(repo):
 def test_a_recent_torch_ignores_the_fuser_switch(repo, release, severity):
     repo.write({"a.py": IMPORTS + "torch._C._jit_set_nvfuser_enabled(True)", "requirements.txt": f"torch=={release}"})
     assert [finding["severity"] for finding in repo.findings()] == [severity]
+
+
+def test_a_long_sum_of_lists_beside_the_flags_is_read(repo):
+    host = " + ".join(["['-O3']"] * 1500)
+    extension = f"CUDAExtension('k', ['k.cu'], extra_compile_args=dict(nvcc=['--threads'], cxx={host}))\n"
+    repo.write({"setup.py": f"from torch.utils.cpp_extension import CUDAExtension\n{extension}"})
+    assert repo.severities("nvcc-only-flag") == ["warning"]
