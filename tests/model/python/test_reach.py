@@ -34,7 +34,6 @@ def test_a_function_that_may_be_called_keeps_its_warning(repo, files):
 
 
 ENGINE = {"app/engine.py": "import tensorrt\n"}
-PROBE = {"app/probe.py": "import subprocess\ndef count():\n    return subprocess.run(['nvidia-smi'])\n"}
 SPLIT = "torch.version.cuda.split()\n"
 VERSION = {"app/probe.py": f"import torch\ndef count():\n    {SPLIT}"}
 LAZILY = "def load():\n    from app.{} import Runner\n"
@@ -46,11 +45,11 @@ LAZILY = "def load():\n    from app.{} import Runner\n"
         {**ENGINE, "main.py": LAZILY.format("engine"), "other.py": "from sqlalchemy import engine\n"},
         {**ENGINE, "main.py": "try:\n    from app import (\n        engine,\n    )\nexcept ImportError:\n    pass\n"},
         {**ENGINE, "app/runner.py": "from . import engine\n", "main.py": LAZILY.format("runner")},
-        {**PROBE, "main.py": "from app.probe import count\ntry:\n    count()\nexcept OSError:\n    pass\n"},
-        {**PROBE, "b.py": "def report():\n    count()\n", "main.py": "with suppress(OSError):\n    report()\n"},
-        {**PROBE, "main.py": "if is_nvidia():\n    from app.probe import count\nelse:\n    count = int\ncount()\n"},
-        {"a.py": "class Meter:\n    def __init__(self):\n        nvmlInit()\n", "b.py": "is_nvidia() and Meter()\n"},
-        {**PROBE, "main.py": "import torch, app.probe\nif torch.version.cuda:\n    app.probe.count()\n"},
+        {**VERSION, "main.py": "from app.probe import count\ntry:\n    count()\nexcept Exception:\n    pass\n"},
+        {**VERSION, "b.py": "def report():\n    count()\n", "main.py": "with suppress(Exception):\n    report()\n"},
+        {**VERSION, "main.py": "if is_nvidia():\n    from app.probe import count\nelse:\n    count = int\ncount()\n"},
+        {"a.py": f"import torch\nclass Gpu:\n  def __init__(self):\n    {SPLIT}", "b.py": "is_nvidia() and Gpu()\n"},
+        {**VERSION, "main.py": "import torch, app.probe\nif torch.version.cuda:\n    app.probe.count()\n"},
     ],
 )
 @pytest.mark.parametrize("targets", [(), ("--target", "rocm")])
