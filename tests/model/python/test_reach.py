@@ -34,6 +34,7 @@ def test_a_function_that_may_be_called_keeps_its_warning(repo, files):
 
 
 ENGINE = {"app/engine.py": "import tensorrt\n"}
+PROBE = {"app/probe.py": "import subprocess\ndef count():\n    return subprocess.run(['nvidia-smi'])\n"}
 SPLIT = "torch.version.cuda.split()\n"
 VERSION = {"app/probe.py": f"import torch\ndef count():\n    {SPLIT}"}
 LAZILY = "def load():\n    from app.{} import Runner\n"
@@ -57,6 +58,22 @@ def test_a_fault_that_every_other_file_guards_is_a_note(repo, files, targets):
     [finding] = repo.write(files).findings(*targets)
     assert finding["severity"] == "note"
     assert repo.findings(finding["path"], *targets) == [finding]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {**PROBE, "main.py": "from app.probe import count\ntry:\n    count()\nexcept OSError:\n    pass\n"},
+        {**PROBE, "b.py": "def report():\n    count()\n", "main.py": "with suppress(OSError):\n    report()\n"},
+        {**PROBE, "main.py": "if is_nvidia():\n    from app.probe import count\nelse:\n    count = int\ncount()\n"},
+        {"a.py": "class Meter:\n    def __init__(self):\n        nvmlInit()\n", "b.py": "is_nvidia() and Meter()\n"},
+        {**PROBE, "main.py": "import torch, app.probe\nif torch.version.cuda:\n    app.probe.count()\n"},
+    ],
+)
+def test_an_nvidia_tool_that_every_other_file_guards_is_a_note_with_rocm_declared(repo, files):
+    [finding] = repo.write(files).findings("--target", "rocm")
+    assert finding["severity"] == "note"
+    assert repo.findings(finding["path"], "--target", "rocm") == [finding]
 
 
 @pytest.mark.parametrize(
