@@ -1,8 +1,10 @@
-"""Looks for many words at once in a lot of text."""
+"""Searches that are fast on a lot of text, or when they are asked for again and again."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
@@ -25,3 +27,9 @@ class Words:
 def by_character(text: str) -> bytes:
     """One byte for each character, so that offsets stay."""
     return text.encode("ascii", "replace")
+
+
+@lru_cache(maxsize=32_768)
+def occurs(pattern: str, line: str) -> bool:
+    """`re.search` for names and command lines, which each build of a matrix repeats."""
+    return re.search(pattern, line) is not None

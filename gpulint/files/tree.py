@@ -6,7 +6,7 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import webencodings
@@ -17,6 +17,7 @@ from gpulint.files.source import Source
 from gpulint.formats import registry
 
 T = TypeVar("T")
+_UNASKED: Any = object()
 
 
 class Tree:
@@ -66,13 +67,13 @@ class Tree:
 
     def ask(self, question: Callable[..., T], *arguments: Hashable) -> T:
         """Calls `question(self, *arguments)` once, and keeps the answer."""
-        if (question, arguments) not in self._answers:
-            self._answers[question, arguments] = question(self, *arguments)
-        answer: T = self._answers[question, arguments]
+        answer: T = self._answers.get((question, arguments), _UNASKED)
+        if answer is _UNASKED:
+            answer = self._answers[question, arguments] = question(self, *arguments)
         return answer
 
     def has(self, path: str) -> bool:
-        return path in self.overlay or (path in self._path_set and os.path.isfile(self.absolute(path)))
+        return path in self.overlay or (path in self._path_set and self.ask(_is_file, path))
 
     def has_folder(self, path: str) -> bool:
         """The root is the folder ""."""
@@ -163,10 +164,15 @@ class Tree:
         return inside != path and self.has(inside) and self.kind(inside) is not None
 
 
+def _is_file(tree: Tree, path: str) -> bool:
+    return os.path.isfile(tree.absolute(path))
+
+
 def _is_linked(tree: Tree, folder: str) -> bool:
     return bool(folder) and (os.path.islink(tree.absolute(folder)) or tree.ask(_is_linked, folder.rpartition("/")[0]))
 
 
+@lru_cache(maxsize=4096)
 def join(folder: str, path: str) -> str | None:
     """`path` as seen from a folder of the tree, or None if it leaves the tree."""
     joined = posixpath.normpath(posixpath.join(folder, path))

@@ -25,7 +25,8 @@ _BUILD_LINE = (
 _HEAD_BYTES = 16_384
 # A folder with more files of no known kind than this holds data.
 _DATA_FOLDER = 200
-_BUILD_COMMAND = rb"(?:docker|podman|(?i:docker|engine)\w*[)}]?)\"? +(?:\\\s+)?(?:buildx +|image +|builder +)?build\b"
+_BUILD_COMMAND = rb"(?:docker|podman|(?i:docker|engine)\w*[)}]?)\"? +(?:\\\s+)?(?:buildx +|image +|builder +)?build\Z"
+_COMMAND_REACH = 200
 
 
 class _ByKind:
@@ -92,7 +93,9 @@ def _has_build_line(tree: Tree, path: str) -> bool:
 
 
 def runs_image_build(data: bytes) -> bool:
-    return b"build" in data and bool(re.search(_BUILD_COMMAND, data))
+    # A pattern that starts with a literal is searched for much faster.
+    ends = (found.end() for found in re.finditer(rb"build\b(?<=\sbuild)", data))
+    return any(re.search(_BUILD_COMMAND, data[max(0, end - _COMMAND_REACH) : end]) for end in ends)
 
 
 def _builds_images(tree: Tree, path: str) -> bool:

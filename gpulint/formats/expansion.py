@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from gpulint.files import limits
@@ -32,6 +33,8 @@ COMPOSE = Dialect("", has_quotes=False, doubles_dollar=True)
 # Parts of a shell pattern that `fnmatch` would misread: extended globs, `[^a]` and `[[:digit:]]`.
 UNREAD_PATTERN = r"[@+!?*]\(|\[\^|\[:"
 _SIGNS = re.compile(r"""[(){}"'`\\]""")
+_TOKENS = re.compile(r"\s+|\S+")
+_PLAIN_REFERENCE = re.compile(r"\{([A-Za-z_]\w*)\}|[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!]")
 
 # A part of a word, and whether a shell splits it at spaces.
 _Part = tuple[Text, bool]
@@ -56,116 +59,130 @@ class Expander:
         self._dialect = dialect
         self._substitute = substitute
         self._assign = assign
-        signs = "$" + dialect.escape + "\"'" * dialect.has_quotes + "`" * bool(substitute)
-        self._special = re.compile(f"[{re.escape(signs)}]")
+        self._special = _any_of("$" + dialect.escape + "\"'" * dialect.has_quotes + "`" * bool(substitute))
         self._depth = 0
 
     def word(self, written: Text) -> Text:
         """The value, not split. Raises `Unreadable` past a limit."""
         if not self._special.search(written.chars):
             return written
-        return Text.join(part for part, _ in self._parts(written, False)).bounded()
+        return self._joined(written).bounded()
 
     def fields(self, written: Text) -> list[Text]:
         """The arguments that a shell makes of one word."""
         if not self._special.search(written.chars):
             return [written]
         fields: list[list[Text]] = [[]]
+        is_quoted = written.chars[0] in "\"'" or written.chars[-1] in "\"'"
         for part, is_split in self._parts(written, False):
-            for token in part.find_all(r"\s+|\S+") if is_split else (part,):
-                if is_split and token.chars.isspace():
+            if not is_split:
+                fields[-1] += [part] * bool(part.chars or is_quoted)
+                continue
+            for token in _TOKENS.finditer(part.chars):
+                if token[0].isspace():
                     fields.append([])
-                elif token.chars or written.chars.strip("\"'") != written.chars:
-                    fields[-1].append(token)
+                else:
+                    fields[-1].append(part.group(token))
         return [Text.join(field).bounded() for field in fields if field]
 
+    def _joined(self, written: Text) -> Text:
+        return Text.join([part for part, _ in self._parts(written, False)])
+
     def _parts(self, written: Text, in_quotes: bool) -> list[_Part]:
+        chars = written.chars
         self._depth += 1
         try:
             if self._depth > limits.NESTING // 2:
                 raise limits.too_deep(written.use.start)
             parts: list[_Part] = []
             at = length = 0
-            while match := self._special.search(written.chars, at):
-                if match.start() > at:
-                    parts.append((written[at : match.start()], False))
-                found, at = self._special_at(written, match.start(), in_quotes)
-                parts += found
-                length += sum(len(part) for part, _ in found)
+            while match := self._special.search(chars, at):
+                start, known = match.start(), len(parts)
+                if start > at:
+                    parts.append((written.part(at, start), False))
+                at = self._add_special(parts, written, start, in_quotes)
+                for part, _ in parts[known:]:
+                    length += len(part.chars)
                 if length > limits.VALUE_CHARS:
-                    Text.join(part for part, _ in parts).bounded()
-            return [*parts, (written[at:], False)] if at < len(written) or not parts else parts
+                    Text.join([part for part, _ in parts]).bounded()
+            if at < len(chars) or not parts:
+                parts.append((written.part(at, len(chars)), False))
+            return parts
         finally:
             self._depth -= 1
 
-    def _special_at(self, written: Text, at: int, in_quotes: bool) -> tuple[list[_Part], int]:
+    def _add_special(self, parts: list[_Part], written: Text, at: int, in_quotes: bool) -> int:
+        """Gives the index at which plain text goes on."""
         chars = written.chars
         char, following = chars[at], chars[at + 1 : at + 2]
-        if char == self._dialect.escape:
-            is_literal = (in_quotes or not self._dialect.has_quotes) and following not in f'$`"\n{char}'
-            if is_literal or not following:
-                return [(written[at : at + 1], False)], at + 1
-            return [(written[at + 1 + (following == "\n") : at + 2], False)], at + 2
         if char == "$":
             value, end = self._dollar(written, at, in_quotes)
-            return [(value, not in_quotes and following != "'" and not _is_quoted_operand(written[at:end], value))], end
+            is_whole = in_quotes or following == "'" or (following == "{" and _is_quoted_operand(written[at:end], value))
+            parts.append((value, not is_whole))
+            return end
+        if char == self._dialect.escape:
+            is_literal = (in_quotes or not self._dialect.has_quotes) and following not in f'$`"\n{char}'
+            start, end = (at, at + 1) if is_literal or not following else (at + 1 + (following == "\n"), at + 2)
+            parts.append((written.part(start, end), False))
+            return end
         if char == "'" and in_quotes:
-            return [(written[at : at + 1], False)], at + 1
+            parts.append((written.part(at, at + 1), False))
+            return at + 1
         end = _closing(chars, at, self._dialect.escape)
-        inner = written[at + 1 : end]
+        inner = written.part(at + 1, end)
         if char == "`":
-            return [(self._output(inner, written[at : end + 1]), not in_quotes)], end + 1
-        return [(inner, False)] if char == "'" else [(p, False) for p, _ in self._parts(inner, True)], end + 1
+            parts.append((self._output(inner, written.part(at, end + 1)), not in_quotes))
+        else:
+            parts += [(inner, False)] if char == "'" else self._parts(inner, True)
+        return end + 1
 
     def _dollar(self, written: Text, at: int, in_quotes: bool) -> tuple[Text, int]:
         chars = written.chars
         following = chars[at + 1 : at + 2]
         if following == "$" and self._dialect.doubles_dollar:
             return written[at + 1 : at + 2], at + 2
+        if name := _PLAIN_REFERENCE.match(chars, at + 1):
+            span = written.part(at, name.end()).use
+            return self._value(name[1] or name[0], span, False) or Text.unknown(span), name.end()
         if following == "{" or (following == "(" and not self._dialect.doubles_dollar):
             end = _closing(chars, at + 1, self._dialect.escape)
-            whole, inner = written[at : end + 1], written[at + 2 : end]
-            return self._braces(inner, whole, in_quotes) if following == "{" else self._output(inner, whole), end + 1
+            whole, inner = written.part(at, end + 1), written.part(at + 2, end)
+            return self._braces(inner, whole.use) if following == "{" else self._output(inner, whole), end + 1
         if following == "'" and self._substitute and not in_quotes:
             quoted = re.compile(r"(?s)'(?:[^'\\]|\\.)*+").match(chars, at + 1)
             end = quoted.end() if quoted else len(chars)
             inner = written[at + 2 : end]
             return inner.rewritten(inner.chars.replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'")), end + 1
-        name = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!]").match(chars, at + 1)
-        if not name:
-            return written[at : at + 1], at + 1
-        whole = written[at : name.end()]
-        return self._value(name[0], whole, False) or Text.unknown(whole.use), name.end()
+        return written[at : at + 1], at + 1
 
     def _output(self, code: Text, whole: Text) -> Text:
         is_arithmetic = code.chars.startswith("(") and code.chars.endswith(")")
         for name in re.findall(r"[A-Za-z_]\w*", code.chars) if is_arithmetic else ():
-            self._value(name, whole, True)
+            self._value(name, whole.use, True)
         output = self._substitute(code) if self._substitute and not is_arithmetic else None
         return output or Text.unknown(whole.use)
 
-    def _value(self, name: str, whole: Text, has_default: bool) -> Text | None:
-        span = whole.use
+    def _value(self, name: str, span: Span, has_default: bool) -> Text | None:
         value = self._lookup(Reference(name, span, has_default))
         if value is None:
             return None
         self._note_use(value, span)
         return value.through(Link(span, f"`{name}` is used here"))
 
-    def _braces(self, inner: Text, whole: Text, in_quotes: bool) -> Text:
-        unknown = Text.unknown(whole.use)
+    def _braces(self, inner: Text, whole: Span) -> Text:
+        unknown = Text.unknown(whole)
         match = re.match(r"([A-Za-z_]\w*|\d+|[@*])(?:\[[@*0]\])?(:?[-=+?]|##?|%%?|//?|\^\^|,,|:|$)", inner.chars)
         if not match:
             other = re.match(r"[#!]?([A-Za-z_]\w*)", inner.chars)
             value = self._value(other[1], whole, False) if other else None
             is_length = value and value.is_known and re.fullmatch(r"#\w+", inner.chars)
-            return Text.derived(str(len(value)), whole.use) if value and is_length else unknown
+            return Text.derived(str(len(value)), whole) if value and is_length else unknown
         name, operator = match[1], match[2]
         action = operator.lstrip(":")
         value = self._value(name, whole, action in ("-", "="))
 
         def operand() -> Text:
-            return Text.join(part for part, _ in self._parts(inner[match.end() :], False))
+            return self._joined(inner[match.end() :])
 
         is_unset = value is None or (operator[:1] == ":" and value.chars == "")
         if action in ("-", "=") and is_unset:
@@ -183,6 +200,11 @@ class Expander:
         return (
             _transform(value, operator, argument.chars) if value.is_known and argument.is_known else None
         ) or unknown
+
+
+@cache
+def _any_of(signs: str) -> re.Pattern[str]:
+    return re.compile(f"[{re.escape(signs)}]")
 
 
 def note_uses(written: Text, variables: Mapping[str, Text], note_use: Callable[[Text, Span], None]) -> None:

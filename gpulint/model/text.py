@@ -25,19 +25,36 @@ class Piece(NamedTuple):
 
 
 class Text:
-    """A value. Slices keep their origins, so a rule can point at, or replace, any part of it."""
+    """A value. Slices keep their origins, so a rule can point at, or replace, any part of it.
 
-    __slots__ = ("_ends", "chars", "pieces")
+    Few are ever asked for their origins. Until then, a slice knows only where it starts in a file or another text.
+    """
 
-    def __init__(self, chars: str, pieces: tuple[Piece, ...]) -> None:
+    __slots__ = ("_ends", "_origin", "_start", "chars")
+
+    def __init__(self, chars: str, origin: tuple[Piece, ...] | Text | str, start: int = 0) -> None:
         self.chars = chars
-        self.pieces = pieces
+        self._origin = origin
+        self._start = start
         self._ends: list[int] | None = None
+
+    def __reduce__(self) -> tuple[type[Text], tuple[str, tuple[Piece, ...]]]:
+        return Text, (self.chars, self.pieces)
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        origin, start = self._origin, self._start
+        if isinstance(origin, tuple):
+            return origin
+        if isinstance(origin, str):
+            return (Piece(len(self.chars), Span(origin, start, start + len(self.chars)), True),)
+        pieces = self._origin = origin._pieces_between(start, start + len(self.chars))
+        return pieces
 
     @staticmethod
     def written(chars: str, path: str, start: int) -> Text:
         """Characters that stand in a file exactly so."""
-        return Text(chars, (Piece(len(chars), Span(path, start, start + len(chars)), True),))
+        return Text(chars, path, start)
 
     @staticmethod
     def derived(chars: str, span: Span) -> Text:
@@ -83,36 +100,37 @@ class Text:
         return self.chars if self.is_known else None
 
     def __getitem__(self, where: slice) -> Text:
-        start, end, _ = where.indices(len(self.chars))
-        if end < start:
-            end = start
-        if start == 0 and end == len(self.chars):
+        return self.part(*where.indices(len(self.chars))[:2])
+
+    def part(self, start: int, end: int) -> Text:
+        """A slice, faster. `start` must lie in the text."""
+        chars, origin = self.chars[start:end], self._origin
+        if len(chars) == len(self.chars):
             return self
-        if len(self.pieces) == 1:
-            _, span, is_literal, via = self.pieces[0]
-            span = Span(span.path, span.start + start, span.start + end) if is_literal else span
-            return Text(self.chars[start:end], (Piece(end - start, span, is_literal, via),))
+        if isinstance(origin, str) or (chars and isinstance(origin, Text)):
+            return Text(chars, origin, self._start + start)
+        return Text(chars, self, start)
+
+    def _pieces_between(self, start: int, end: int) -> tuple[Piece, ...]:
+        own = self.pieces
+        if len(own) == 1:
+            return (_cut(own[0], start, end),)
         if self._ends is None:
-            self._ends = list(accumulate(piece.length for piece in self.pieces))
-        # An empty slice sits at the end of what comes before it.
-        index = bisect_right(self._ends, start - 1 if start == end and start else start)
+            self._ends = list(accumulate([piece.length for piece in own]))
         pieces = []
-        while index < len(self.pieces):
-            piece, piece_end = self.pieces[index], self._ends[index]
+        # An empty slice sits at the end of what comes before it.
+        for index in range(bisect_right(self._ends, start - 1 if start == end and start else start), len(own)):
+            piece, piece_end = own[index], self._ends[index]
             piece_start = piece_end - piece.length
-            low, high = max(start, piece_start) - piece_start, min(end, piece_end) - piece_start
-            span = piece.span
-            if piece.is_literal:
-                span = Span(span.path, span.start + low, span.start + high)
-            pieces.append(Piece(high - low, span, piece.is_literal, piece.via))
+            pieces.append(_cut(piece, max(start - piece_start, 0), min(end, piece_end) - piece_start))
             if piece_end >= end:
                 break
-            index += 1
-        return Text(self.chars[start:end], tuple(pieces))
+        return tuple(pieces)
 
     def group(self, match: re.Match[str], group: int | str = 0) -> Text:
         """The part that a match on `chars` captured."""
-        return self[match.start(group) : match.end(group)]
+        start, end = match.span(group)
+        return self.part(start, end) if start >= 0 else self[-1:-1]
 
     def search(self, pattern: str, group: int | str = 0) -> Text | None:
         match = re.search(pattern, self.chars)
@@ -122,15 +140,18 @@ class Text:
         return (self.group(match, group) for match in re.finditer(pattern, self.chars))
 
     def strip(self) -> Text:
-        return self[len(self.chars) - len(self.chars.lstrip()) : len(self.chars.rstrip())]
+        return self.part(len(self.chars) - len(self.chars.lstrip()), len(self.chars.rstrip()))
 
     def partition(self, separator: str) -> tuple[Text, Text | None]:
         at = self.chars.find(separator)
-        return (self, None) if at < 0 else (self[:at], self[at + len(separator) :])
+        return (self, None) if at < 0 else (self.part(0, at), self.part(at + len(separator), len(self.chars)))
 
     def through(self, link: Link) -> Text:
         """The same value, as seen from a place that refers to it."""
-        return Text(self.chars, tuple([Piece(*piece[:3], (link, *piece.via[:_MOST_LINKS])) for piece in self.pieces]))
+        pieces = [
+            Piece(length, span, is_literal, (link, *via[:_MOST_LINKS])) for length, span, is_literal, via in self.pieces
+        ]
+        return Text(self.chars, tuple(pieces))
 
     def rewritten(self, chars: str) -> Text:
         """A value computed from this one."""
@@ -143,21 +164,28 @@ class Text:
         """Raises `Unreadable` if expansion has made the value absurdly long."""
         if len(self.chars) > VALUE_CHARS:
             raise Unreadable(f"a value grows past the expansion limit of {VALUE_CHARS:,} characters", self.use.start)
-        return self if len(self.pieces) <= _MOST_PIECES else Text.derived(self.chars, self.use)
+        is_short = len(self.chars) <= _MOST_PIECES or len(self.pieces) <= _MOST_PIECES
+        return self if is_short else Text.derived(self.chars, self.use)
 
     @property
     def span(self) -> Span:
         """Where the text is written; if its pieces come from several places, where they are put together."""
-        return self.pieces[0].span if len(self.pieces) == 1 else self._meeting_point()[0]
+        if isinstance(self._origin, str):
+            return Span(self._origin, self._start, self._start + len(self.chars))
+        pieces = self.pieces
+        return pieces[0].span if len(pieces) == 1 else self._meeting_point()[0]
 
     @property
     def use(self) -> Span:
         """Where the text is finally used, before any reference is followed."""
-        piece = self.pieces[0]
+        if isinstance(self._origin, str):
+            return Span(self._origin, self._start, self._start + len(self.chars))
+        pieces = self.pieces
+        piece = pieces[0]
         first = piece.via[0].span if piece.via else piece.span
-        if len(self.pieces) == 1:
+        if len(pieces) == 1:
             return first
-        piece = self.pieces[-1]
+        piece = pieces[-1]
         return _cover([first, piece.via[0].span if piece.via else piece.span]) or first
 
     @property
@@ -211,6 +239,13 @@ class Text:
 # These keep a variable that is extended a thousand times from costing quadratic time and memory.
 _MOST_LINKS = 16
 _MOST_PIECES = 2000
+
+
+def _cut(piece: Piece, start: int, end: int) -> Piece:
+    length, span, is_literal, via = piece
+    if end - start == length:
+        return piece
+    return Piece(end - start, Span(span.path, span.start + start, span.start + end) if is_literal else span, is_literal, via)
 
 
 def _cover(spans: list[Span]) -> Span | None:

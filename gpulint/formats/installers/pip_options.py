@@ -47,6 +47,12 @@ _ABBREVIATED = (
     *("--index-url", "--extra-index-url", "--find-links", "--force-reinstall", "--ignore-installed"),
     *("--no-deps", "--no-build-isolation", "--constraint", "--editable", "--prefer-binary"),
 )
+_SETTINGS = ("INDEX_URL", "EXTRA_INDEX_URL", "FIND_LINKS", "NO_INDEX", "CONFIG_FILE", "CONSTRAINT")
+_UV_SETTINGS = (
+    *("DEFAULT_INDEX", "INDEX", "INDEX_STRATEGY", "TORCH_BACKEND", "OVERRIDE", "PROJECT", "PYTHON"),
+    *("FROZEN", "LOCKED", "NO_DEV", "NO_SYNC", "NO_CONFIG", "NO_SOURCES", "NO_BUILD_ISOLATION"),
+)
+_VARIABLES = {"pip": [f"PIP_{name}" for name in _SETTINGS], "uv": [f"UV_{name}" for name in _SETTINGS + _UV_SETTINGS]}
 _SHORTEST = len("--index")
 _OFF = ("0", "false", "no", "off")
 
@@ -92,16 +98,12 @@ def with_option(indexes: Indexes, name: str, value: Text) -> Indexes | None:
 
 def from_variables(variables: Mapping[str, Text], manager: str) -> Options:
     """The options that the environment gives. uv reads no `PIP_` variable, and pip no `UV_` one."""
-    names = ["INDEX_URL", "EXTRA_INDEX_URL", "FIND_LINKS", "NO_INDEX", "CONFIG_FILE", "CONSTRAINT"]
-    if manager == "uv":
-        names += ["DEFAULT_INDEX", "INDEX", "INDEX_STRATEGY", "TORCH_BACKEND", "OVERRIDE", "PROJECT", "PYTHON"]
-        names += ["FROZEN", "LOCKED", "NO_DEV", "NO_SYNC", "NO_CONFIG", "NO_SOURCES", "NO_BUILD_ISOLATION"]
     options: Options = []
-    for name in names:
-        flag = "--" + name.lower().replace("_", "-")
-        flag, given = _LONG_NAMES.get(flag, flag), variables.get(f"{manager.upper()}_{name}")
-        values = given.find_all(r"\S+") if given else ()
-        options += [(flag, value) for value in values if value.chars.lower() not in _OFF]
+    for name in _VARIABLES.get(manager, ()):
+        if given := variables.get(name):
+            flag = "--" + name.partition("_")[2].lower().replace("_", "-")
+            values = (value for value in given.find_all(r"\S+") if value.chars.lower() not in _OFF)
+            options += [(_LONG_NAMES.get(flag, flag), value) for value in values]
     # pip stores this variable as the value of "build isolation", so it works the wrong way round.
     if manager == "pip" and (given := variables.get("PIP_NO_BUILD_ISOLATION")) and given.chars.lower() in _OFF:
         options.append(("--no-build-isolation", given))

@@ -17,10 +17,10 @@ def builds_in_readmes(project: Project, name: str) -> list[BuildCall]:
     tree = project.tree
 
     def readmes() -> list[str]:
-        named = (path for path in project.paths if posixpath.basename(path) == README)
-        return [path for path in named if runs_image_build(tree.peek(path))]
+        return [path for path in project.paths if posixpath.basename(path) == README]
 
-    paths = [path for path in project.once(builds_in_readmes, readmes) if name.encode() in tree.peek(path)]
+    naming = (path for path in project.once(builds_in_readmes, readmes) if name.encode() in tree.peek(path))
+    paths = [path for path in naming if runs_image_build(tree.peek(path))]
     return [call for path in paths for call in _builds(project, path, name) if path in readmes_for(call.dockerfile)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from gpulint.files.searching import occurs
 from gpulint.formats.shell import conditions, programs
 from gpulint.formats.shell import syntax as shell
 from gpulint.formats.shell.calls import Calls
@@ -20,6 +21,7 @@ from gpulint.model.text import Text
 from gpulint.model.things import LIST_ENTRY, Command
 
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
+_STARTS_A_LIST = f"^{LIST_ENTRY}"
 _PROBES = ("command", "which", "type", "hash", "grep", "egrep", "lspci", "lsmod", "dpkg-query")
 _VENDOR_TOOLS = {"nvidia-smi": g.NVIDIA, "nvcc": g.NVIDIA, "rocm-smi": g.ROCM, "rocminfo": g.ROCM, "hipcc": g.ROCM}
 # Nothing that these run sees the environment, so a setting is still unread after them.
@@ -65,7 +67,8 @@ class Commands:
         if not words:
             return USUALLY
         status = self.execute(words, prefix, outputs, stdin, node.cut_off)
-        self._note_lost_bounds(node)
+        if node.redirects:
+            self._note_lost_bounds(node)
         return status
 
     def _note_lost_bounds(self, node: shell.Simple) -> None:
@@ -78,8 +81,8 @@ class Commands:
 
     def _declare(self, node: shell.Simple, keyword: str) -> None:
         state = self._shell.state
-        exports = keyword == "export" or any(re.fullmatch(r"-\w*x\w*", word.chars) for word in node.words)
-        is_global = any(re.fullmatch(r"-\w*g\w*", word.chars) for word in node.words)
+        flags = "".join([word.chars for word in node.words if occurs(r"^-\w+\Z", word.chars)])
+        exports, is_global = keyword == "export" or "x" in flags, "g" in flags
         if self.calls.hidden and keyword in ("local", "declare", "typeset") and not is_global:
             for name in (*node.words[1:], *(assignment.name for assignment in node.assignments)):
                 self.calls.hidden[-1].setdefault(name.chars, state.variables.get(name.chars))
@@ -107,7 +110,7 @@ class Commands:
         interpreter, state = self._shell, self._shell.state
         if words[0].chars in state.functions and words[0].chars not in _INERT:
             return self.calls.call(words[0].chars, words[0].use, words[1:], prefix)
-        if re.match(LIST_ENTRY, words[0].chars):
+        if occurs(_STARTS_A_LIST, words[0].chars):
             # No program: it is the rest of a list that an unquoted `;` cut short.
             state.lose_track(words[0].use)
             return USUALLY
@@ -115,11 +118,13 @@ class Commands:
         wrapper = None if launched is words else words[0]
         words = without_python(launched)
         launcher = None if words is launched else launched[0]
-        for name, value in (assignment.partition("=") for assignment in assignments):
+        for assignment in assignments:
+            name, value = assignment.partition("=")
             if value:
                 prefix[name.chars] = self.variables.emit(name, value, "prefix").text
         program = program_name(words[0])
-        outputs += [word for word in words[1:] if program == "tee" and not word.chars.startswith("-")]
+        if program == "tee":
+            outputs += [word for word in words[1:] if not word.chars.startswith("-")]
         command = Command(
             state.context(), words[0], program, tuple(words[1:]), state.exported_variables() | prefix,
             interpreter.may_fail,
@@ -129,8 +134,9 @@ class Commands:
         state.emit(interpreter.project, command)
         if program not in _INERT:
             state.unread = {}
-        state.note_overwritten(outputs)
-        state.note_written(outputs)
+        if outputs:
+            state.note_overwritten(outputs)
+            state.note_written(outputs)
         status = self._builtin(command)
         if status is None and not self.calls.follow(command):
             programs.run(interpreter.project, state, command)

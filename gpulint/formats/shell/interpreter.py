@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from gpulint.files import limits
-from gpulint.files.spans import Span
 from gpulint.formats.expansion import UNREAD_PATTERN, Reference
 from gpulint.formats.shell import conditions
 from gpulint.formats.shell import syntax as shell
@@ -30,7 +29,7 @@ class Interpreter(Process):
         super().__init__(project, state, on_missing)
         self.commands = Commands(self)
         self._depth = 0
-        self._at = Span("")
+        self._at = Text.written("", "", 0)
 
     def run_words(self, words: Sequence[Text]) -> None:
         """Runs a command that no shell has expanded."""
@@ -44,7 +43,7 @@ class Interpreter(Process):
                 outer = self.state
                 self.state = outer.fork()
                 self.state.left_by, self.state.is_undecided, self.state.unread = None, True, {}
-                self.commands.calls.call(name, self._at, None)
+                self.commands.calls.call(name, self._at.use, None)
                 self.state = outer
 
     def finish(self) -> None:
@@ -65,8 +64,8 @@ class Interpreter(Process):
 
     def _run(self, node: shell.Node) -> Guard:
         if isinstance(node, shell.Simple):
-            first = next(iter(node.words or [assignment.name for assignment in node.assignments]), None)
-            self._at = first.use if first else self._at
+            if node.words or node.assignments:
+                self._at = node.words[0] if node.words else node.assignments[0].name
             return self.commands.run(node)
         if isinstance(node, shell.Sequence):
             return self.in_subshell(lambda: self._all(node.items)) if node.is_subshell else self._all(node.items)
@@ -156,7 +155,7 @@ class Interpreter(Process):
             if action := then if condition else otherwise:
                 action()
             return
-        start, cause = self.state, self._at
+        start, cause = self.state, self._at.use
         ends = []
         for guard, action in ((condition, then), (g.negate(condition), otherwise)):
             self.state = start.fork()
@@ -200,7 +199,7 @@ class Interpreter(Process):
 
     def _case(self, node: shell.Case) -> None:
         variables = self.commands.variables
-        self._at = node.word.use
+        self._at = node.word
         [value] = variables.tested([node.word])
         self.state.unread = {}
         arms = [([variables.word(pattern) for pattern in patterns], body) for patterns, body in node.arms]

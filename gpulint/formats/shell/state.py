@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import copy
-import re
 from collections.abc import Iterable
 from typing import TypeVar
 
+from gpulint.files.searching import occurs
 from gpulint.files.spans import Link, Span
 from gpulint.files.tree import Tree
 from gpulint.formats.shell.syntax import Node
@@ -45,6 +44,8 @@ class State:
         self.exports_all = False
         # "exit", "return", "break" or "continue", once control has left.
         self.left_by: str | None = None
+        # The last environment that was hidden in a branch, and what stands for it there.
+        self._in_a_branch: tuple[Environment, Environment] | None = None
 
     @property
     def is_in_image(self) -> bool:
@@ -65,7 +66,8 @@ class State:
             self.environment.history.variables = self.exported_variables()
 
     def fork(self) -> State:
-        other = copy.copy(self)
+        other = State.__new__(State)
+        vars(other).update(vars(self))
         other.variables = dict(self.variables)
         other.exported = set(self.exported)
         other.arrays = dict(self.arrays)
@@ -75,7 +77,7 @@ class State:
 
     def merge(self, other: State, cause: Span) -> None:
         """Keeps what also holds in `other`, the state after another branch."""
-        for name in self.variables.keys() | other.variables.keys():
+        for name in self.variables.keys() | other.variables.keys() if self.variables != other.variables else ():
             mine, theirs = self.variables.get(name), other.variables.get(name)
             if mine is not theirs and not (mine and theirs and mine.chars == theirs.chars):
                 self.variables[name] = _common_start(mine, theirs, cause)
@@ -95,10 +97,12 @@ class State:
             self.environment = self.environment.merged(other.environment, cause)
 
     def context(self, *links: Link) -> Context:
-        environment = (
-            self.environment.as_seen_in_a_branch() if self.environment and self.is_undecided else self.environment
-        )
-        return Context(self.guard, environment, (*links, *self.trail), self.configuration)
+        environment = self.environment
+        if environment and self.is_undecided:
+            if self._in_a_branch is None or self._in_a_branch[0] is not environment:
+                self._in_a_branch = environment, environment.as_seen_in_a_branch()
+            environment = self._in_a_branch[1]
+        return Context(self.guard, environment, links + self.trail, self.configuration)
 
     def emit(self, project: Project, thing: T) -> T:
         if self.environment:
@@ -131,7 +135,7 @@ class State:
     def note_written(self, paths: Iterable[Text]) -> None:
         """A written pip or uv configuration may name an index, so the default one can no longer be assumed."""
         for path in paths:
-            if re.search(r"pip\.(conf|ini)|uv\.toml|\.pip\b|\.config/pip", path.chars):
+            if occurs(r"pip\.(conf|ini)|uv\.toml|\.pip\b|\.config/pip", path.chars):
                 self.has_pip_config = True
 
 

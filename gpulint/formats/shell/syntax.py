@@ -99,6 +99,8 @@ Node: TypeAlias = Simple | Sequence | Chain | Pipeline | Negation | If | Case | 
 _WORD = (
     r"""(?:\\.|"(?:\$\([^()]*+\)|[^"\\]|\\.)*+"|'[^']*+'|\$\((?:[^()]|\([^()]*+\))*+\)|\$\{[^{}]*+\}|`[^`]*+`|\S)++"""
 )
+_CUT_OFF = re.compile(r"(?:;[\w.+:-]+)+")
+_SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignments", "variable_assignment")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 
@@ -189,11 +191,14 @@ class _Reader:
     def node(self, node: tree_sitter.Node, depth: int) -> Node:
         if depth > limits.NESTING:
             raise limits.too_deep(self.text(node).use.start)
-        kind, children = node.type, node.children
-        if kind in ("program", "do_group", "else_clause", "subshell") or (
-            kind == "compound_statement" and children[0].type == "{"
-        ):
-            return self.block(children, depth)._replace(is_subshell=kind == "subshell")
+        kind = node.type
+        if kind in _SIMPLE and not node.has_error:
+            return self.simple(node)
+        children = node.children
+        if kind in ("program", "do_group", "else_clause") or (kind == "compound_statement" and children[0].type == "{"):
+            return self.block(children, depth)
+        if kind == "subshell":
+            return self.block(children, depth)._replace(is_subshell=True)
         if kind == "list":
             return self.chain(node, depth)
         if kind == "pipeline":
@@ -203,12 +208,12 @@ class _Reader:
         if kind in ("test_command", "compound_statement"):
             # The grammar's precedence inside tests is unreliable, and a test is only a list of words.
             return Simple([], [word for word in self.text(node).find_all(f"(?s){_WORD}") if word.chars != "\\\n"], [])
-        if kind == "ERROR" or any(child.is_error or child.is_missing for child in children):
+        if kind == "ERROR" or (node.has_error and any(child.is_error or child.is_missing for child in children)):
             return self.unparsed(node)
         if kind == "redirected_statement":
             return self.redirected(node, depth)
-        if kind in ("command", "declaration_command", "unset_command", "variable_assignments", "variable_assignment"):
-            return self.unparsed(node) if node.has_error and self.is_badly_broken(node) else self.simple(node)
+        if kind in _SIMPLE:
+            return self.unparsed(node) if self.is_badly_broken(node) else self.simple(node)
         return self.compound(node, depth)
 
     def is_badly_broken(self, node: tree_sitter.Node) -> bool:
@@ -271,7 +276,7 @@ class _Reader:
                 result = self.with_redirects(result, outer.children[1:], depth)
                 continue
             result = result if isinstance(result, Chain) else Chain(result, [])
-            operator = next((child.type for child in outer.children if child.type in ("&&", "||")), "&&")
+            operator = "||" if "||" in [child.type for child in outer.children] else "&&"
             rest = self.block(outer.children[1:], depth).items
             result.links.append((operator, rest[0] if len(rest) == 1 else Sequence(rest)))
         return result
@@ -318,22 +323,24 @@ class _Reader:
 
     def simple(self, node: tree_sitter.Node) -> Simple:
         command = Simple([], [], [], self.cut_off(node))
-        last_end = -1
+        words, last_end = command.words, -1
         for child in [node] if node.type == "variable_assignment" else node.children:
-            if child.type == "variable_assignment":
+            kind = child.type
+            if kind == "variable_assignment":
                 command.assignments.append(self.assignment(child))
-            elif child.type in _REDIRECTS:
+            elif kind in _REDIRECTS:
                 self.add_redirect(command, child)
-            elif child.type != "comment":
-                word = self.text(child)
-                command.words.append(command.words.pop() + word if child.start_byte == last_end else word)
-                last_end = child.end_byte
+            elif kind != "comment":
+                start, end = child.byte_range
+                word = self.code.part(start, end)
+                words.append(words.pop() + word if start == last_end else word)
+                last_end = end
         return command
 
     def assignment(self, node: tree_sitter.Node) -> Assignment:
         name, value = self.text(node).partition("=")
         value = value or name[len(name) :]
-        array = node.child_by_field_name("value")
+        array = node.child_by_field_name("value") if "(" in value.chars else None
         items = None
         if array and array.type == "array":
             items = [self.text(item) for item in array.named_children if item.type != "comment"]
@@ -341,7 +348,7 @@ class _Reader:
         return Assignment(name[:-1] if is_addition else name, value, items, is_addition, self.cut_off(node))
 
     def cut_off(self, node: tree_sitter.Node) -> Text | None:
-        rest = re.compile(r"(?:;[\w.+:-]+)+").match(self.code.chars, node.end_byte)
+        rest = _CUT_OFF.match(self.code.chars, node.end_byte)
         return self.code.group(rest) if rest else None
 
 

@@ -13,6 +13,8 @@ from gpulint.formats.shell.syntax import Assignment, Node, Simple, parts_of
 from gpulint.model.text import Text
 from gpulint.model.things import Command, Setting
 
+_EXPANDS = re.compile(r"""[$\\"'`{]""")
+
 
 class Variables:
     def __init__(self, shell: Process) -> None:
@@ -20,13 +22,15 @@ class Variables:
         note_use = shell.project.note_use
         self._expander = Expander(self._lookup, note_use, substitute=self._substitute, assign=self._store)
         self.word = self._expander.word
-        self.heredoc = Expander(self._lookup, note_use, HEREDOC, self._substitute).word
         self._unexported: list[Setting] = []
         self._ever_exported: set[str] = set()
         self._ever_read: set[str] = set()
         self._is_assigning = self._is_testing = False
         # The commands whose output each variable holds.
         self._producers: dict[str, list[Command]] = {}
+
+    def heredoc(self, body: Text) -> Text:
+        return Expander(self._lookup, self._shell.project.note_use, HEREDOC, self._substitute).word(body)
 
     def tested(self, written: Iterable[Text]) -> list[Text]:
         """The words of a test."""
@@ -36,7 +40,14 @@ class Variables:
         return values
 
     def fields(self, written: Iterable[Text]) -> list[Text]:
-        return [field for word in written for choice in _brace_choices(word) for field in self._fields(choice)]
+        fields = []
+        for word in written:
+            if not _EXPANDS.search(word.chars):
+                fields.append(word)
+            else:
+                for choice in _brace_choices(word):
+                    fields += self._fields(choice)
+        return fields
 
     def _fields(self, word: Text) -> list[Text]:
         state = self._shell.state
@@ -56,9 +67,9 @@ class Variables:
         self._ever_read.add(name)
         for command in self._producers.get(name, ()) if self._is_testing or reference.has_default else ():
             command.is_tested = command.may_fail
-        if name in state.variables:
-            self._shell.spend(len(state.variables[name].pieces) // 4 + len(state.variables[name]) // 1000)
-            return state.variables[name]
+        if (value := state.variables.get(name)) is not None:
+            self._shell.spend(len(value.pieces) // 4 + len(value.chars) // 1000)
+            return value
         if name.isdigit() and name != "0":
             if state.arguments is None:
                 # A script's own `${1:-default}` is what it does when run plainly.
@@ -154,9 +165,10 @@ class Variables:
         """Another run may take this code, so its uses of variables count for a fix."""
         project = self._shell.project
         # The node is kept with the answer, so that its id is not given to another.
-        _, words = project.once((_with_variables, id(code)), lambda: (code, _with_variables(code)))
-        for word in words:
-            note_uses(word, self._shell.state.variables, project.note_use)
+        _, words, names = project.once((_with_variables, id(code)), lambda: (code, *_with_variables(code)))
+        variables = self._shell.state.variables
+        for word in words if not variables.keys().isdisjoint(names) else ():
+            note_uses(word, variables, project.note_use)
 
     def forget_counted(self, words: Iterable[Text]) -> None:
         """Arithmetic is not followed, so what it assigns becomes unknown."""
@@ -175,12 +187,13 @@ class Variables:
             setting.reaches_programs = setting.name in self._ever_exported or setting.name not in self._ever_read
 
 
-def _with_variables(code: Node) -> list[Text]:
+def _with_variables(code: Node) -> tuple[list[Text], set[str]]:
     words: list[Text] = []
     for node in parts_of(code):
         if isinstance(node, Simple):
             words += (*node.words, *(given.value for given in node.assignments), *(to.target for to in node.redirects))
-    return [word for word in words if "$" in word.chars]
+    words = [word for word in words if "$" in word.chars]
+    return words, set(re.findall(r"\w+", " ".join([word.chars for word in words])))
 
 
 def _brace_choices(word: Text) -> list[Text]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from gpulint.model.text import UNKNOWN, Text
 
@@ -32,8 +33,13 @@ _ALIASES |= {"mim": "pip"}
 
 def program_name(word: Text) -> str:
     """The base name without its version: "pip" for `/usr/bin/pip3.11`. "" if it is not known."""
-    name = word.chars.rpartition("/")[2]
-    if name.startswith("p") and (versioned := re.fullmatch(rf"(python|pip)[\d.{UNKNOWN}]*", name)):
+    return _program_name(word.chars)
+
+
+@lru_cache(maxsize=4096)
+def _program_name(path: str) -> str:
+    name = path.rpartition("/")[2]
+    if versioned := re.fullmatch(rf"(python|pip)[\d.{UNKNOWN}]*", name):
         return versioned[1]
     return "" if UNKNOWN in name else _ALIASES.get(name, name)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from gpulint.files import limits
@@ -57,11 +58,14 @@ class Node:
     def string(self) -> str | None:
         """A scalar's value. None for null, for collections and for nothing."""
         value = self.content.chars if isinstance(self.content, Text) else self.content
-        is_null = self.is_plain and value in ("", "~", "null", "Null", "NULL")
-        return value if isinstance(value, str) and not is_null else None
+        if not isinstance(value, str):
+            return None
+        return None if value in ("", "~", "null", "Null", "NULL") and self.is_plain else value
 
     @property
     def text(self) -> Text | None:
+        if self.content is None:
+            return None
         if isinstance(self.content, str):
             self.content = _locate(self.source, self.content, self.span, self.style)
         text = self.content if isinstance(self.content, Text) and self.string is not None else None
@@ -85,7 +89,8 @@ class Node:
         return [(key, value) for value in self.fields.values() if (key := value.key)]
 
     def __getitem__(self, key: str) -> Node:
-        return self.fields.get(key) or Node(self.source, Span(self.source.path))
+        found = self.content.get(key) if isinstance(self.content, dict) else None
+        return _nothing_in(self.source) if found is None or found.content is None else found
 
     def holding(self, content: dict[str, Node] | list[Node] | Text) -> Node:
         """A node in the same place, with a computed value."""
@@ -98,7 +103,13 @@ class Node:
         pending = [self]
         while pending:
             yield (node := pending.pop())
-            pending += reversed([*node.fields.values(), *node])
+            if isinstance(node.content, dict | list):
+                pending += reversed([*node.fields.values(), *node])
+
+
+@lru_cache(maxsize=1)
+def _nothing_in(source: Source) -> Node:
+    return Node(source, Span(source.path))
 
 
 def parse(source: Source, within: Span | None = None) -> list[Node]:
@@ -119,13 +130,14 @@ def parse_json(source: Source) -> Node:
 
 def _documents(source: Source, offset: int, text: str, language: str) -> list[Node]:
     from ruamel.yaml import YAML
+    from ruamel.yaml.cyaml import CParser
     from ruamel.yaml.error import YAMLError
 
     if len(text) > limits.YAML_BYTES:
         raise limits.too_large(limits.YAML_BYTES)
     # The C parser is forty times faster, but refuses some valid YAML, such as `[80:80]`.
     with suppress(YAMLError):
-        return _Composer(source, offset, YAML(typ="safe").parse(text)).documents()
+        return _Composer(source, offset, iter(CParser(text).get_event, None)).documents()
     try:
         return _Composer(source, offset, YAML(typ="safe", pure=True).parse(text)).documents()
     except (YAMLError, ValueError, AssertionError) as error:
@@ -159,21 +171,21 @@ class _Composer:
         return [self._node(event, 0) for event in self._events if isinstance(event, self._kinds.NodeEvent)]
 
     def _node(self, event: Any, depth: int) -> Node:
-        span = self._source.span(self._offset + event.start_mark.index, self._offset + event.end_mark.index)
+        span = Span(self._source.path, self._offset + event.start_mark.index, self._offset + event.end_mark.index)
         if depth > limits.NESTING:
             raise limits.too_deep(span.start)
         if isinstance(event, self._kinds.AliasEvent):
             if event.anchor not in self._anchors:
                 raise Unreadable(f"it is not valid YAML: no anchor `{event.anchor}` ends before its alias", span.start)
             return self._copy(self._anchors[event.anchor], Link(span, f"`*{event.anchor}` is used here"), depth)
-        node = Node(self._source, span, tag=str(event.ctag or ""))
+        node = Node(self._source, span, None, "", str(event.ctag or ""))
         if isinstance(event, self._kinds.ScalarEvent):
             node.content, node.style = event.value, event.style or ""
         else:
             children = []
             while not isinstance(inner := next(self._events), self._kinds.CollectionEndEvent):
                 children.append(self._node(inner, depth + 1))
-            node.span = span._replace(end=self._offset + inner.end_mark.index)
+            node.span = Span(span.path, span.start, self._offset + inner.end_mark.index)
             node.style = "flow" if event.flow_style else ""
             node.content = children if isinstance(event, self._kinds.SequenceStartEvent) else _pair_up(node, children)
         if event.anchor:
@@ -199,7 +211,7 @@ def _pair_up(mapping: Node, children: list[Node]) -> dict[str, Node]:
     merged: list[Node] = []
     for key, value in zip(children[::2], children[1::2], strict=True):
         value.key_node = key
-        if key.is_mapping and mapping.is_flow:
+        if mapping.style == "flow" and key.is_mapping:
             raise Unreadable("it is not valid YAML: `{{` is not in quotes", mapping.span.start)
         if (name := key.string) == "<<":
             merged += value if value.is_sequence else [value]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpulint.files.spans import Link
@@ -42,8 +43,10 @@ class Whereabouts(NamedTuple):
     def find(self, tree: Tree, path: Text | str) -> Found | None:
         """The file or folder of the project that a path names here."""
         chars = path if isinstance(path, str) else path.value
-        paths = dict.fromkeys(absolute(folder, chars) for folder in self.folders) if chars else {}
-        return next((found for at in paths if at and (found := find(tree, self.files, at))), None)
+        for at in dict.fromkeys([absolute(folder, chars) for folder in self.folders]) if chars else ():
+            if at and (found := find(tree, self.files, at)):
+                return found
+        return None
 
     def holds(self, path: str) -> bool:
         """Whether a file of the project is among them."""
@@ -52,6 +55,7 @@ class Whereabouts(NamedTuple):
         return any(not (mount.leaves_out and mount.leaves_out(path)) for mount in inside)
 
 
+@lru_cache(maxsize=4096)
 def absolute(folder: str | None, path: str) -> str | None:
     if path.startswith("~"):
         path = f"/root{path[1:]}"

@@ -8,6 +8,7 @@ import re
 from gpulint.facts.base_images import SYSTEM_PYTHON
 from gpulint.facts.provenance import Version, dotted, version
 from gpulint.files.limits import Unreadable
+from gpulint.files.searching import occurs
 from gpulint.model.environments import Environment, Fact, History
 from gpulint.model.packages.installs import Install, InstallGroup, admits
 from gpulint.model.project import Project
@@ -17,6 +18,9 @@ from gpulint.model.things import Command
 _MINORS = [(3, minor) for minor in range(6, 17)]
 # What puts a Python of its own before the system's.
 _OTHER_PYTHON = r"(?i)(mini|ana)conda|(mini|mamba)forge|micro\.?mamba|pyenv|/python-3|/conda\b"
+_DOWNLOADERS = ("wget", "curl", "bash", "sh", "git")
+_LINKERS = ("ln", "update-alternatives", "alternatives")
+_MAY_CHOOSE = frozenset({"pyenv", "uv", "python", "", *_DOWNLOADERS, *_LINKERS})
 
 
 def choosing(environment: Environment, asked: Text) -> Environment:
@@ -29,7 +33,9 @@ def choosing(environment: Environment, asked: Text) -> Environment:
 
 
 def after_command(environment: Environment, command: Command) -> Environment:
-    after = _after_command(environment, command)
+    after = _after_command(environment, command) if command.program in _MAY_CHOOSE else environment
+    if after is environment:
+        return after
     # What was installed for one Python is not there for another.
     is_left_behind = environment.python and environment.torch and after.python != environment.python
     return after.with_python_unknown(command.text.use) if is_left_behind else after
@@ -45,11 +51,11 @@ def _after_command(environment: Environment, command: Command) -> Environment:
         return choosing(environment, command.arguments[-1])
     if (program, *words[:2]) == ("uv", "python", "install") and len(named := _versions_in(command)) == 1:
         return choosing(environment, named[0])
-    if program in ("ln", "update-alternatives", "alternatives") and len(named := _versions_in(command)) == 1:
+    if program in _LINKERS and len(named := _versions_in(command)) == 1:
         return _after_link(environment, named[0], [posixpath.basename(word) for word in words])
     if program in ("python", "") and _installs_pip(command) and re.search(r"python3\.", command.text.chars):
         return choosing(environment, command.text)
-    if program in ("wget", "curl", "bash", "sh", "git") and (other := _other_python(command)):
+    if program in _DOWNLOADERS and (other := _other_python(command)):
         return choosing(environment, other.search(r"-py3\d+|(?i:python)-3\.\d+") or Text.unknown(other.use))
     return environment
 
@@ -74,7 +80,7 @@ def _installs_pip(command: Command) -> bool:
 
 
 def _other_python(command: Command) -> Text | None:
-    return next((word for word in (command.text, *command.arguments) if re.search(_OTHER_PYTHON, word.chars)), None)
+    return next((word for word in (command.text, *command.arguments) if occurs(_OTHER_PYTHON, word.chars)), None)
 
 
 def after_install(environment: Environment, group: InstallGroup) -> Environment:
