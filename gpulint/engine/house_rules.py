@@ -141,7 +141,7 @@ def _call(house: HouseRule, call: Call) -> _Match | None:
     edits = [module.edit(*module.extent(call.node.func), new)]
     package = new.partition(".")[0]
     if "." in new and module.bindings.owner(package, call.node) is None:
-        imports = [node for node in module.root.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        imports = [node for node in module.root.body if isinstance(node, (ast.Import, ast.ImportFrom))]
         earlier = [module.extent(node)[1] for node in imports if node.lineno < call.node.lineno]
         line_end = module.code.chars.find("\n", earlier[-1]) if earlier else -1
         edits = [*edits, module.edit(line_end, line_end, f"\nimport {new.rpartition('.')[0]}")] if line_end >= 0 else []

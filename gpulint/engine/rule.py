@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from gpulint.engine.finding import WARNING, Finding
@@ -47,6 +47,8 @@ class Check(NamedTuple):
     run: CheckFunction
     triggers: tuple[Trigger, ...] = ()
     wants_project: bool = False
+    # A check of commands is called only for these programs, if it names any.
+    programs: Collection[str] = ()
 
 
 class Rule:
@@ -62,7 +64,9 @@ class Rule:
         self.page_file: str | None = None
         self.page_text = ""
 
-    def also(self, *, triggers: Sequence[str | Trigger] = ()) -> Callable[[CheckFunction], CheckFunction]:
+    def also(
+        self, *, triggers: Sequence[str | Trigger] = (), programs: Collection[str] = ()
+    ) -> Callable[[CheckFunction], CheckFunction]:
         """Adds a check of another kind of thing to this rule."""
 
         def add(function: CheckFunction) -> CheckFunction:
@@ -70,7 +74,7 @@ class Rule:
             annotation = function.__annotations__[code.co_varnames[0]]
             subject = function.__globals__[annotation] if isinstance(annotation, str) else annotation
             words = tuple(Trigger(trigger) if isinstance(trigger, str) else trigger for trigger in triggers)
-            self.checks.append(Check(subject, function, words, code.co_argcount > 1))
+            self.checks.append(Check(subject, function, words, code.co_argcount > 1, programs))
             return function
 
         return add
@@ -94,6 +98,7 @@ def rule(
     breaks: tuple[str, ...] = (),
     fix: str | None = None,
     triggers: Sequence[str | Trigger] = (),
+    programs: Collection[str] = (),
     joins: Sequence[Join] = (),
 ) -> Callable[[CheckFunction], Rule]:
     """Declares a rule. The function's docstring is its summary, and a second parameter receives the project.
@@ -109,7 +114,7 @@ def rule(
         declared.fix = fix
         declared.joins = joins
         declared.page_file = os.path.splitext(file)[0] + ".md"
-        declared.also(triggers=triggers)(function)
+        declared.also(triggers=triggers, programs=programs)(function)
         return declared
 
     return declare

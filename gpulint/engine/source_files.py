@@ -45,6 +45,15 @@ class FileReport(NamedTuple):
     data: bytes | None = None
 
 
+class _Plan(NamedTuple):
+    """The checks for the files that can run on some targets."""
+
+    checks: list[tuple[Rule, Check]]
+    search: TriggerSearch
+    # A check of the whole module is not shown any line, and may never look into a function.
+    by_line: frozenset[Trigger]
+
+
 class PythonChecker:
     """With a project, it runs only the checks that take one. Without, it runs the others."""
 
@@ -60,7 +69,7 @@ class PythonChecker:
         self.setting_triggers = [
             trigger for _, check in checks if check.subject is Setting for trigger in check.triggers
         ]
-        self.search = TriggerSearch(self._triggers_of(self.checks))
+        self._plans: dict[frozenset[str], _Plan] = {}
         self.extra_words = gate.words_past_the_gate(
             trigger.word for rule, check in checks if rule.family == house_rules.FAMILY for trigger in check.triggers
         )
@@ -89,14 +98,12 @@ class PythonChecker:
 
     def _check_triggered(self, path: str, data: bytes) -> FileReport:
         code = read_code(path, data)
-        offsets = self.search.offsets(code.text.chars)
-        checks = self._checks_for(path) if offsets else []
+        plan = self._plan_for(path)
+        offsets = plan.search.offsets(code.text.chars)
         is_large = len(data) >= (MIB if looks_unreadable(data) else _SMALL_FILE)
-        if is_large and offsets.keys().isdisjoint(self._triggers_of(checks)):
+        if is_large and not offsets:
             return FileReport(path)
-        # A check of the whole module is not shown any line, and may never look into a function.
-        by_line = self._triggers_of([(rule, check) for rule, check in checks if check.subject is not Module])
-        wanted: Sequence[int] = sorted({offset for trigger in by_line for offset in offsets.get(trigger, ())})
+        wanted: Sequence[int] = sorted({at for trigger in offsets.keys() & plan.by_line for at in offsets[trigger]})
         if code.cells is None:
             wanted = wanted if is_large else range(len(data))
             with contextlib.suppress(FoldedWrongly):
@@ -116,7 +123,9 @@ class PythonChecker:
         crashes: list[Crash] = []
         wants_project = False
         anywhere = module.callers
-        for rule, check in self._checks_for(module.path):
+        for rule, check in self._plan_for(module.path).checks:
+            if offsets is not None and offsets.keys().isdisjoint(check.triggers):
+                continue
             things = _things(module, check, lines_of(check.triggers, check.subject))
             if check.wants_project and self.project is None:
                 wants_project = wants_project or bool(things)
@@ -131,11 +140,15 @@ class PythonChecker:
         module.release()
         return report
 
-    def _checks_for(self, path: str) -> list[tuple[Rule, Check]]:
+    def _plan_for(self, path: str) -> _Plan:
         """A file that is named for one vendor cannot break on another's targets."""
         guard = path_guard(self.tree, path)
-        reached = {target for target in self.options.targets or TARGETS if can_run(guard, target)}
-        return [(rule, check) for rule, check in self.checks if not rule.breaks or not reached.isdisjoint(rule.breaks)]
+        reached = frozenset([target for target in self.options.targets or TARGETS if can_run(guard, target)])
+        if reached not in self._plans:
+            checks = [(rule, check) for rule, check in self.checks if not rule.breaks or reached & {*rule.breaks}]
+            by_line = self._triggers_of([(rule, check) for rule, check in checks if check.subject is not Module])
+            self._plans[reached] = _Plan(checks, TriggerSearch(self._triggers_of(checks)), frozenset(by_line))
+        return self._plans[reached]
 
     def _triggers_of(self, checks: list[tuple[Rule, Check]]) -> list[Trigger]:
         return [*self.setting_triggers, *(trigger for _, check in checks for trigger in check.triggers)]

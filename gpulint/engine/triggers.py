@@ -11,21 +11,22 @@ from gpulint.files.searching import Words, by_character
 
 class TriggerSearch:
     def __init__(self, triggers: Iterable[Trigger]) -> None:
-        self._by_word: dict[str, list[tuple[Trigger, re.Pattern[str]]]] = {}
+        self._by_word: dict[str, list[Trigger]] = {}
         for trigger in set(triggers):
-            self._by_word.setdefault(trigger.word, []).append((trigger, re.compile(trigger.line or "")))
+            self._by_word.setdefault(trigger.word, []).append(trigger)
         # A trigger with no word fires on every line.
         self._words = Words(by_character(word or "\n") for word in self._by_word)
 
     def offsets(self, code: str) -> dict[Trigger, list[int]]:
         """For each trigger that fires, where the lines that hold it start."""
         lines = self._lines(code)
-        joined = "\n".join(line for _, line in lines)
+        joined = "\n".join([line for _, line in lines])
         found = {}
-        for word in (word for word in self._by_word if word in joined):
+        for word in [word for word in self._by_word if word in joined] if lines else ():
             holding = [(at, line) for at, line in lines if word in line]
-            for trigger, pattern in self._by_word[word]:
-                starts = [at for at, line in holding if pattern.search(line)]
+            for trigger in self._by_word[word]:
+                matches = re.compile(trigger.line or "").search
+                starts = [at for at, line in holding if matches(line)]
                 if starts and re.search(trigger.beside, code):
                     found[trigger] = starts
         return found

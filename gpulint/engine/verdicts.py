@@ -26,8 +26,10 @@ def run_check(
     rule: Rule, check: Check, things: Sequence[Any], project: Any, targets: tuple[str, ...], crashes: list[Crash]
 ) -> Verdicts:
     said: dict[int, list[Result]] = {}
-    run, wants_project = check.run, check.wants_project
+    run, wants_project, programs = check.run, check.wants_project, check.programs
     for position, thing in enumerate(things):
+        if programs and thing.program not in programs:
+            continue
         try:
             for finding in run(thing, project) if wants_project else run(thing):
                 if result := _settle(rule, finding, thing, targets):

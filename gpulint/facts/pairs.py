@@ -456,9 +456,17 @@ PAIRS = (
 )
 
 
-@cache
 def with_side(name: str) -> list[Pair]:
-    return [pair for pair in PAIRS if name in (*pair.names, pair.newer.name)]
+    return _by_side().get(name, [])
+
+
+@cache
+def _by_side() -> dict[str, list[Pair]]:
+    found: dict[str, list[Pair]] = {}
+    for pair in PAIRS:
+        for name in {*pair.names, pair.newer.name}:
+            found.setdefault(name, []).append(pair)
+    return found
 
 
 class Bound(NamedTuple):

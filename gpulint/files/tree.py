@@ -94,8 +94,8 @@ class Tree:
         return self._kinds[path]
 
     def of_kind(self, paths: Iterable[str], *wanted: registry.Format) -> list[str]:
-        names = {kind.name for kind in wanted}
-        return [path for path in paths if (kind := self.kind(path)) and kind.name in names]
+        names, known = {kind.name for kind in wanted}, self._kinds
+        return [path for path in paths if (kind := known.get(path) or self.kind(path)) and kind.name in names]
 
     def head(self, path: str, size: int) -> bytes:
         """A file's first bytes, or none if it cannot be read."""
@@ -118,7 +118,7 @@ class Tree:
         return data
 
     def _read_inside(self, path: str, size: int) -> bytes:
-        file, folder = self.absolute(path), posixpath.dirname(path)
+        file, folder = self.absolute(path), path.rpartition("/")[0]
         if (os.path.islink(file) or self.ask(_is_linked, folder)) and not self._holds(os.path.realpath(file)):
             raise Unreadable("it is a link to a place outside the project")
         return _read(file, size)
@@ -140,9 +140,9 @@ class Tree:
         except Unreadable:
             return b""
 
-    def scan(self, *wanted: registry.Format) -> Iterator[tuple[str, bytes]]:
+    def scan(self, *wanted: registry.Format, among: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
         """Each readable file of these kinds, with its bytes, which are not kept."""
-        for path in self.of_kind(self.paths, *wanted):
+        for path in self.of_kind(self.paths if among is None else among, *wanted):
             try:
                 data = self.read(path, keep=False)
             except Unreadable:

@@ -117,7 +117,9 @@ class Expander:
         char, following = chars[at], chars[at + 1 : at + 2]
         if char == "$":
             value, end = self._dollar(written, at, in_quotes)
-            is_whole = in_quotes or following == "'" or (following == "{" and _is_quoted_operand(written[at:end], value))
+            is_whole = (
+                in_quotes or following == "'" or (following == "{" and _is_quoted_operand(written[at:end], value))
+            )
             parts.append((value, not is_whole))
             return end
         if char == self._dialect.escape:
@@ -176,7 +178,7 @@ class Expander:
             other = re.match(r"[#!]?([A-Za-z_]\w*)", inner.chars)
             value = self._value(other[1], whole, False) if other else None
             is_length = value and value.is_known and re.fullmatch(r"#\w+", inner.chars)
-            return Text.derived(str(len(value)), whole) if value and is_length else unknown
+            return Text.derived(str(len(value.chars)), whole) if value and is_length else unknown
         name, operator = match[1], match[2]
         action = operator.lstrip(":")
         value = self._value(name, whole, action in ("-", "="))

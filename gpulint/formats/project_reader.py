@@ -14,6 +14,7 @@ from gpulint.formats.dependents import BUILD_KINDS, build_files, with_dependents
 from gpulint.model.notices import UnreadableFile
 from gpulint.model.options import Options
 from gpulint.model.project import Project
+from gpulint.model.python.rare_words import without_plain
 
 OnCrash = Callable[[str, Exception], None]
 # Called with the number of files done and the number in all.
@@ -37,13 +38,19 @@ def read_project(
         entries = with_dependents(tree, paths(), seeds)
     is_whole = seeds is None or _is_much_of_the_project(len(entries), tree, paths)
     if is_whole:
-        entries = sorted({*entries, *build_files(tree, paths())})
+        entries = sorted({*entries, *build_files(tree, _without_plain_code(tree, paths()))})
     project = Project(
         tree, paths, options, None if is_whole else partial(read_project, tree, paths, options, None, on_crash)
     )
     project.entries.update(entries)
     _read_files(project, entries, options.reads_everything, on_crash, progress)
     return project
+
+
+def _without_plain_code(tree: Tree, paths: list[str]) -> list[str]:
+    """Python declares packages in setup.py, or in a block that starts with a rare word."""
+    named = [path for path in paths if path.endswith("setup.py")]
+    return [*without_plain(tree, paths), *named, *tree.of_kind(paths, registry.NOTEBOOK)]
 
 
 def _is_much_of_the_project(count: int, tree: Tree, paths: Callable[[], list[str]]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from gpulint.facts.provenance import Version, version
@@ -12,6 +13,7 @@ from gpulint.model.images.references import NVIDIA, Image
 from gpulint.model.project import Project
 from gpulint.model.text import Text
 from gpulint.model.things import Context, Thing
+from gpulint.model.timeline import Timeline
 
 if TYPE_CHECKING:
     from gpulint.model.images.stages import BuiltStage
@@ -209,6 +211,11 @@ class History(Thing):
     def history(self, kind: type[T]) -> Iterator[T]:
         """The things of a kind in its whole lineage."""
         return (thing for step in self.lineage() for thing in step.things if isinstance(thing, kind))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """For rules only: while files are read, it would stay incomplete."""
+        return Timeline(thing for step in self.lineage() for thing in step.things)
 
     def end(self, environment: Environment) -> None:
         self.context = self.context._replace(environment=environment)

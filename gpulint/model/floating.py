@@ -56,14 +56,14 @@ def drifts_harmlessly(install: Install, project: Project) -> bool:
         return True
     if install.manager == "apt":
         return _has_nothing_newer(install, project)
-    return _is_fitted_by_conda(install, project) or _is_fitted_by_torch(install, project)
+    return _is_fitted_by_conda(install) or _is_fitted_by_torch(install, project)
 
 
 def _has_nothing_newer(install: Install, project: Project) -> bool:
     environment = install.environment
     if environment is None or environment.is_host:
         return False
-    if re.fullmatch(_ENDED_ON_CUDA_12, install.name) and _is_on_cuda_12(install, project):
+    if re.fullmatch(_ENDED_ON_CUDA_12, install.name) and _is_on_cuda_12(install):
         return True
     # NVIDIA's framework images come with these libraries, and without its repository.
     base = environment.base
@@ -72,10 +72,10 @@ def _has_nothing_newer(install: Install, project: Project) -> bool:
     return is_cut_off and not any(ask_around(_repositories, install, project))
 
 
-def _is_on_cuda_12(install: Install, project: Project) -> bool:
+def _is_on_cuda_12(install: Install) -> bool:
     if install.environment and install.environment.cuda:
         return install.environment.cuda.version[:1] == (12,)
-    return any(history.in_same_image(project, install, _installs_cuda_12))
+    return any(history.in_same_image(install, _installs_cuda_12))
 
 
 def _installs_cuda_12(thing: Thing) -> bool:
@@ -93,7 +93,7 @@ def _is_fitted_by_torch(install: Install, project: Project) -> bool:
     """Whichever torch comes with it, after it or before it requires the release that it was built for."""
     if not re.fullmatch(_OF_TORCH, install.name):
         return False
-    if install.group.named("torch") or any(history.installs_after(project, install, "torch")):
+    if install.group.named("torch") or any(history.installs_after(install, "torch")):
         return True
     is_kept = install.is_on_host and install.group.command is not None and not install.group.replaces_what_is_there
     return is_kept and ask_around(_install_torch, install, project)
@@ -108,15 +108,15 @@ def _install_torch(commands: list[Command]) -> bool:
     )
 
 
-def _is_fitted_by_conda(install: Install, project: Project) -> bool:
+def _is_fitted_by_conda(install: Install) -> bool:
     """Its version still floats, but only among the builds for the pinned CUDA. conda remembers earlier pins."""
     if install.manager != "conda":
         return False
     toolkits = (other for name in _CONDA_TOOLKITS for other in install.group.named(name))
     if any("label/cuda-" in channel for channel in install.group.channels) or any(map(_pins_condas_cuda, toolkits)):
         return True
-    is_pinned_apart = any(history.in_same_image(project, install, _pins_condas_cuda))
-    return is_pinned_apart and not history.has_several_environments(project, install)
+    is_pinned_apart = any(history.in_same_image(install, _pins_condas_cuda))
+    return is_pinned_apart and not history.has_several_environments(install)
 
 
 def _pins_condas_cuda(thing: Thing) -> bool:

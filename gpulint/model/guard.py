@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from operator import is_
 from typing import TypeAlias
 
 # A constant, an atom's name, or ("not" | "and" | "or", operands).
@@ -52,6 +53,8 @@ def negate(guard: Guard) -> Guard:
 
 
 def all_of(*guards: Guard) -> Guard:
+    if len(guards) == 2 and (guards[0] is True or guards[1] is True):
+        return guards[guards[0] is True]
     return _combine("and", guards, True)
 
 
@@ -71,7 +74,8 @@ def _combine(operator: str, guards: Iterable[Guard], neutral: bool) -> Guard:
             operands[guard] = None
     if len(operands) <= 1:
         return next(iter(operands), neutral)
-    if (not neutral) in operands or any(negate(operand) in operands for operand in operands):
+    denied = [operand[1][0] for operand in operands if type(operand) is tuple and operand[0] == "not"]
+    if (not neutral) in operands or not operands.keys().isdisjoint(denied):
         return not neutral
     combined = (operator, tuple(operands))
     # Formulas built from formulas can double at each step. One this large would not be enumerated anyway.
@@ -106,9 +110,9 @@ def assume(guard: Guard, values: Mapping[str, Guard]) -> Guard:
         return guard
     if isinstance(guard, str):
         return values.get(guard, guard)
-    if values.keys().isdisjoint(atoms(guard)):
+    operands = [values.get(one, one) if isinstance(one, str) else assume(one, values) for one in guard[1]]
+    if all(map(is_, operands, guard[1])):
         return guard
-    operands = [assume(operand, values) for operand in guard[1]]
     if guard[0] == "not":
         return negate(operands[0])
     return all_of(*operands) if guard[0] == "and" else any_of(*operands)

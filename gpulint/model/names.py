@@ -28,12 +28,14 @@ _OTHER_VENDORS = frozenset(
 @lru_cache(maxsize=32_768)
 def words(name: str) -> frozenset[str]:
     """The lower-case words of a name or path. `ship` holds no `hip`, and `amd64` no `amd`."""
-    name = re.sub(r"(?i)amd64|x86_64", " ", name).replace("ROCm", "Rocm").replace("TensorRT", "Tensorrt")
+    name = re.sub(r"(?i)amd64|x86_64", " ", name) if "64" in name else name
+    name = name.replace("ROCm", "Rocm").replace("TensorRT", "Tensorrt")
     name = name.replace("cuDNN", "Cudnn").replace("CuDNN", "Cudnn").replace("GPUs", "Gpus")
     found = {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
-    if re.search(r"(?i)(?<![a-z])sm_?\d{2,3}(?!\d)|(?<![a-z])l4t", name):
+    lowered = name.lower()
+    if re.search(r"sm(?<![a-z]sm)_?\d{2,3}(?!\d)|l4t(?<![a-z]l4t)", lowered):
         found.add("nvidia")
-    if re.search(r"(?i)(?<![a-z])cu\d{2,3}(?!\d)", name):
+    if re.search(r"cu(?<![a-z]cu)\d{2,3}(?!\d)", lowered):
         found.add("cuda")
     return frozenset(found)
 
@@ -60,6 +62,10 @@ def _is_rocm_code(name: str) -> bool:
 
 def path_guard(tree: Tree, path: str) -> Guard:
     """What the names of a file and its folders say."""
+    return tree.ask(_path_guard, path)
+
+
+def _path_guard(tree: Tree, path: str) -> Guard:
     parts = path.split("/")
     guards = []
     for depth, part in enumerate(parts):

@@ -63,7 +63,7 @@ def texts_used_by(command: Command) -> list[Text]:
 def is_overwritten_unread(command: Command, project: Project) -> bool:
     """Whether the file that it writes is replaced by the next few commands, which do nothing but write text."""
     files = set(_files_written(command, project))
-    for later in islice(history.after(project, command, isinstance, Command), _MOST_WRITES):
+    for later in islice(history.after(command, isinstance, Command), _MOST_WRITES):
         is_same_stage = (later.environment and later.environment.built) is (
             command.environment and command.environment.built
         )

@@ -47,8 +47,11 @@ def _is_built(project: Project, image: Image) -> bool:
         tag = re.escape(image.tag.chars) if image.tag else "latest"
         name += rf"(?::{tag}){'?' * (tag == 'latest')}(?![\w./:-])"
     for path, text in _files_naming(project, last):
+        lines = "\n".join([line for line in text.split("\n") if last.lower() in line.lower()])
+        if not re.search(f"(?i){name}", lines):
+            continue
         # A build script often keeps the name in a variable.
-        variables = re.findall(rf"\b(\w++)(?: *[:?]?= *|: +)(?:\S*:-)?{name}", text)
+        variables = re.findall(rf"\b(\w++)(?: *[:?]?= *|: +)(?:\S*:-)?{name}", lines)
         spellings = [name, *(rf"""["']?\$[{{( ]*(?:env\.)?{variable}\b""" for variable in set(variables))]
         if re.search(f"{_NAMING}(?i:{'|'.join(spellings)})", text):
             return True

@@ -38,6 +38,7 @@ class Project:
         self._complete = complete
         self._uses: dict[str, dict[Span, set[Span]]] = {}
         self._parsed: dict[tuple[str, object], Any] = {}
+        self._answers: dict[object, Any] = {}
 
     @property
     def paths(self) -> list[str]:
@@ -78,9 +79,9 @@ class Project:
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """Keeps the answer to a question about the whole project."""
-        if ("", key) not in self._parsed:
-            self._parsed["", key] = compute()
-        answer: T = self._parsed["", key]
+        if key not in self._answers:
+            self._answers[key] = compute()
+        answer: T = self._answers[key]
         return answer
 
     def mentions(self, path: str, pattern: bytes) -> bool:

@@ -27,6 +27,7 @@ class Piece(NamedTuple):
 class Text:
     """A value. Slices keep their origins, so a rule can point at, or replace, any part of it.
 
+    It has no length, so `if text` asks whether there is a value, not whether it is empty.
     Few are ever asked for their origins. Until then, a slice knows only where it starts in a file or another text.
     """
 
@@ -76,13 +77,6 @@ class Text:
 
     def __add__(self, other: Text) -> Text:
         return Text.join((self, other))
-
-    def __len__(self) -> int:
-        return len(self.chars)
-
-    def __bool__(self) -> bool:
-        """Always true, so that `if text` asks whether there is a value, not whether it is empty."""
-        return True
 
     def __str__(self) -> str:
         """For messages: unknown pieces show as an ellipsis."""
@@ -245,7 +239,9 @@ def _cut(piece: Piece, start: int, end: int) -> Piece:
     length, span, is_literal, via = piece
     if end - start == length:
         return piece
-    return Piece(end - start, Span(span.path, span.start + start, span.start + end) if is_literal else span, is_literal, via)
+    return Piece(
+        end - start, Span(span.path, span.start + start, span.start + end) if is_literal else span, is_literal, via
+    )
 
 
 def _cover(spans: list[Span]) -> Span | None:

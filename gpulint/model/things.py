@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gpulint.files.spans import Link, Span
@@ -53,7 +52,8 @@ class Thing:
     @property
     def is_on_host(self) -> bool:
         """Whether it happens outside any image."""
-        return self.environment is None or self.environment.is_host
+        environment = self.context.environment
+        return environment is None or environment.is_host
 
 
 @dataclass(eq=False, repr=False)
@@ -121,13 +121,17 @@ class Command(Thing):
     # The first of the wrappers that were taken off.
     wrapper: Text | None = None
 
-    @cached_property
-    def words(self) -> list[str]:
-        return [argument.chars for argument in self.arguments]
+    def __post_init__(self) -> None:
+        self.words = [argument.chars for argument in self.arguments]
+        # For a search: its name as written, its words, the files that it writes, and its input.
+        self.line = " ".join([self.text.chars, *self.words])
+        for text in (*self.outputs, self.stdin) if self.stdin else self.outputs:
+            self.line += f" {text.chars}"
 
     @property
     def is_in_image_build(self) -> bool:
-        return self.environment is not None and self.environment.is_being_built
+        environment = self.context.environment
+        return environment is not None and environment.is_being_built
 
     def option(self, *flags: str) -> Text | None:
         """The value of the last `--flag value`, `--flag=value` or `-fvalue`."""

@@ -31,9 +31,9 @@ def cudnn_version_header(command: CMakeCommand) -> Iterator[Finding]:
         yield _finding(command.span)
 
 
-@cudnn_version_header.also()
+@cudnn_version_header.also(programs=("grep", "egrep", "awk"))
 def in_shell(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program not in ("grep", "egrep", "awk") or not any("CUDNN_MAJOR" in word for word in command.words):
+    if not any("CUDNN_MAJOR" in word for word in command.words):
         return
     source = command.piped_from
     words = [*command.words, *(source.words if source and source.program == "cat" else ())]

@@ -52,7 +52,7 @@ def in_setting(setting: Setting, project: Project) -> Iterator[Finding]:
 
 @vendor_name_removed.also()
 def in_command(command: Command, project: Project) -> Iterator[Finding]:
-    for argument in command.arguments:
+    for argument in command.arguments if _OLD in command.line else ():
         if _OLD in argument.chars and command.program not in ("sed", "grep", "perl", "awk", "echo", "printf"):
             yield from _in_flags(argument, command, project)
 

@@ -28,7 +28,7 @@ def with_override(module: Module, probe: ast.Call) -> list[Edit] | None:
     if imports := [binding.imported for binding in module.bindings.reaching("os", probe)]:
         return [forced] if imports == ["os"] else None
     for statement in module.root.body:
-        is_import = isinstance(statement, ast.Import | ast.ImportFrom) and statement.col_offset == 0
+        is_import = isinstance(statement, (ast.Import, ast.ImportFrom)) and statement.col_offset == 0
         if is_import and getattr(statement, "module", "") != "__future__" and statement.lineno < probe.lineno:
             start = module.extent(statement)[0]
             return [module.edit(start, start, "import os\n"), forced]
@@ -53,7 +53,7 @@ def _decides(module: Module, node: ast.expr, with_gpu: bool, depth: int) -> bool
         return test is not None and _decides(module, parent, with_gpu == bool(test[1]), depth)
     if isinstance(parent, ast.Assert):
         return with_gpu and bool(re.search(_COMPILES, ast.unparse(module.root)))
-    if isinstance(parent, ast.If | ast.IfExp) and parent.test is node:
+    if isinstance(parent, (ast.If, ast.IfExp)) and parent.test is node:
         return _only_one_side_compiles(module, parent, with_gpu)
     variable = variable_taking(module, node)
     if variable is None or variable.others or depth > 3:
@@ -73,6 +73,6 @@ def _only_one_side_compiles(module: Module, choice: ast.If | ast.IfExp, with_gpu
         return not (
             isinstance(above, ast.If) and choice in above.orelse and "CUDAExtension" in ast.unparse(above.body[-1])
         )
-    leaves = bool(absent) and isinstance(absent[-1], ast.Raise | ast.Return)
+    leaves = bool(absent) and isinstance(absent[-1], (ast.Raise, ast.Return))
     scope = module.scope(choice)
     return leaves and bool(re.search(_COMPILES, ast.unparse(scope)))

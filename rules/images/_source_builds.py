@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gpulint.facts import gpu_probes, source_only
 from gpulint.model.compatibility import choices
-from gpulint.model.earlier_steps import commands_before, line_of
+from gpulint.model.earlier_steps import commands_before
 from gpulint.model.packages.clones import clones_before, repository_behind, repository_in, repository_of
 from gpulint.model.packages.extensions import CompiledExtension
 from gpulint.model.packages.installs import InstallGroup
@@ -60,7 +60,7 @@ def llama_in(group: InstallGroup) -> Text | None:
 def llama_configured_by(command: Command) -> Text | None:
     """The same of a fresh clone of llama.cpp."""
     switch = next((word for word in command.arguments if word.search(_WITH_CUDA)), None)
-    gits = [line_of(git) for git in commands_before(command, r"^git ")] if switch else []
+    gits = [git.line for git in commands_before(command, r"^git ")] if switch else []
     is_fresh = not any(re.search(r"checkout|reset|--branch| -b ", line) for line in gits)
     is_llama = bool(gits) and repository_in(gits[-1]) == "llama.cpp"
     return switch if is_llama and is_fresh and _needs_libcuda(command) else None
@@ -73,4 +73,6 @@ def _needs_libcuda(command: Command) -> bool:
     steps = [*environment.things(Command)]
     values = (value.chars for step in steps for value in step.variables.values())
     is_known = environment.is_system_known and all(word.is_known for word in command.arguments)
-    return is_known and not any(re.search(_LINKS_WITHOUT_A_DRIVER, text) for text in {*map(line_of, steps), *values})
+    return is_known and not any(
+        re.search(_LINKS_WITHOUT_A_DRIVER, text) for text in {*(step.line for step in steps), *values}
+    )

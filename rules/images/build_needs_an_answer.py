@@ -6,7 +6,7 @@ from gpulint.engine.rule import rule
 from gpulint.facts import distributions as facts
 from gpulint.facts.cuda_libraries import IN_IMAGE
 from gpulint.fixes.word_edits import appended
-from gpulint.model.earlier_steps import before, commands_before, line_of
+from gpulint.model.earlier_steps import before, commands_before
 from gpulint.model.images.references import Image
 from gpulint.model.images.summary import is_for_gpu_work
 from gpulint.model.images.system_packages import distribution_of, has_stock_sources, lacks, takes_recommendations
@@ -29,7 +29,7 @@ def build_needs_an_answer(group: InstallGroup) -> Iterator[Finding]:
     if command.is_tested or command.piped_from or not (has_stock_sources(environment) and is_for_gpu_work(group)):
         return
     earlier = before(command)
-    says_yes = re.search(_SAYS_YES, line_of(command)) or not all(word.is_known for word in command.arguments)
+    says_yes = re.search(_SAYS_YES, command.line) or not all(word.is_known for word in command.arguments)
     if not says_yes and not commands_before(command, r"(?i)assume-?yes|apt\.conf"):
         if any(group.named(name) and lacks(environment, earlier, name) for name in _BRING_OTHERS):
             verb = next(word for word in command.arguments if not word.chars.startswith("-"))
@@ -74,7 +74,7 @@ def _held_packages(group: InstallGroup) -> Iterator[Finding]:
     if not (base and base.family == "cuda" and base.tag and command) or command.is_tested:
         return
     held = IN_IMAGE.get(base.tag.chars.partition("-")[0])
-    if not held or commands_before(command, _LETS_GO) or re.search(_LETS_GO, line_of(command)):
+    if not held or commands_before(command, _LETS_GO) or re.search(_LETS_GO, command.line):
         return
     for install in group.installs:
         is_nccl = install.name in {"runtime": ("libnccl2",), "devel": ("libnccl2", "libnccl-dev")}.get(_kind(base), ())
@@ -103,8 +103,9 @@ def _may_be(pin: str, release: str) -> bool:
 @build_needs_an_answer.also()
 def _terms_of_service(download: Command) -> Iterator[Finding]:
     """Since July 2025, Miniconda comes with a plugin that stops conda until Anaconda's terms are accepted."""
-    installers = (word for word in download.arguments if re.search(r"//.*Miniconda3-latest-Linux", word.chars))
-    installer = next(installers, None) if download.is_in_image_build else None
+    if "Miniconda3" not in download.line or not download.is_in_image_build:
+        return
+    installer = next((word for word in download.arguments if word.search(r"//.*Miniconda3-latest-Linux")), None)
     if not (installer and download.environment and is_for_gpu_work(download)):
         return
     solves = (command for command in download.environment.things(Command) if _solves_with_defaults(command))

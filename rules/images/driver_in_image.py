@@ -34,9 +34,9 @@ def driver_in_image(install: Install, project: Project) -> Iterator[Finding]:
         yield Finding(install.text, message, "Install the driver on the host only", _removal(install, project))
 
 
-@driver_in_image.also()
-def _amd_installer(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program != "amdgpu-install" or not _ships(command):
+@driver_in_image.also(programs=("amdgpu-install",))
+def _amd_installer(command: Command) -> Iterator[Finding]:
+    if not _ships(command):
         return
     has_no_driver = {"--no-dkms", "--uninstall", "--list-usecase", "--help", "-h", "--dryrun"} & set(command.words)
     if not has_no_driver and all(argument.is_known for argument in command.arguments):

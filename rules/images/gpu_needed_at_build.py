@@ -42,10 +42,10 @@ def gpu_needed_at_build(command: Command) -> Iterator[Finding]:
         yield from _unlinked(command, llama_configured_by(command) if command.program == "cmake" else None)
 
 
-@gpu_needed_at_build.also()
+@gpu_needed_at_build.also(programs=("python",))
 def in_python_code(command: Command, project: Project) -> Iterator[Finding]:
     """Such as a script that loads a model onto the GPU, to have it downloaded."""
-    if command.program != "python" or command.may_fail or not command.words or not _has_no_gpu(command):
+    if command.may_fail or not command.words or not _has_no_gpu(command):
         return
     base = command.environment.base if command.environment else None
     if base is None or base.family == "other":
@@ -68,10 +68,10 @@ def in_python_code(command: Command, project: Project) -> Iterator[Finding]:
         )
 
 
-@gpu_needed_at_build.also()
+@gpu_needed_at_build.also(programs=("cargo",))
 def in_a_cargo_build(command: Command, project: Project) -> Iterator[Finding]:
     """Candle's kernels are built for the GPU that `nvidia-smi` names."""
-    if command.program != "cargo" or "build" not in command.words or command.may_fail or not _has_no_gpu(command):
+    if "build" not in command.words or command.may_fail or not _has_no_gpu(command):
         return
     feature = next(filter(None, (one.search(r"\b(cuda|cudnn)\b") for one in command.options("--features", "-F"))), None)
     built = command.environment.built if command.environment else None
@@ -131,7 +131,7 @@ def _is_built_without_cuda(setting: Setting, project: Project) -> bool:
     if not builds or any("CUDA" in build.languages for build in builds):
         return False
     # A second run of CMake on the same folder may turn it on.
-    if len(set(history.in_same_image(project, setting, _configures))) > len(builds):
+    if len(set(history.in_same_image(setting, _configures))) > len(builds):
         return False
     return any("CUDA" in run.languages for run in project.complete.all(CMakeProject) if run.path == builds[0].path)
 
@@ -173,9 +173,9 @@ def _has_no_list(command: Command, environment: Environment) -> bool:
     return given.chars in ("", "native") if given else _sets_no_list(environment) and not is_asked_for
 
 
-@gpu_needed_at_build.also()
+@gpu_needed_at_build.also(programs=("python",))
 def in_a_module_that_compiles(command: Command) -> Iterator[Finding]:
-    module, environment = command.option("-m") if command.program == "python" else None, command.environment
+    module, environment = command.option("-m"), command.environment
     package = COMPILING_MODULES.get(module.chars) if module else None
     if not (module and package and environment and environment.has_nvcc) or command.may_fail:
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from gpulint.engine.finding import ERROR, Finding, links_to
 from gpulint.engine.rule import rule
 from gpulint.facts.distributions import INSTALLERS, REDIRECTS
-from gpulint.model.earlier_steps import before, commands_before, commands_matching, line_of
+from gpulint.model.earlier_steps import before, commands_before, commands_matching
 from gpulint.model.images.stages import BuiltStage
 from gpulint.model.images.summary import holds_gpu_software, is_for_gpu_work
 from gpulint.model.packages.installs import Install
@@ -56,11 +56,11 @@ def _may_be_found(built: BuiltStage, use: Command) -> bool:
     return is_on_path or is_moved or is_placed or is_packaged
 
 
-@installer_misused.also()
+@installer_misused.also(programs=("curl",))
 def _redirect(command: Command) -> Iterator[Finding]:
-    if command.program != "curl" or command.is_tested or not (command.is_in_image_build and is_for_gpu_work(command)):
+    if command.is_tested or not (command.is_in_image_build and is_for_gpu_work(command)):
         return
-    if re.search(r" -[a-zA-Z]*[LK]|--location|--config", line_of(command)):
+    if re.search(r" -[a-zA-Z]*[LK]|--location|--config", command.line):
         return
     for old, new in REDIRECTS.items():
         for host in filter(None, (word.search(rf"//({re.escape(old)})/", 1) for word in command.arguments)):

@@ -29,10 +29,10 @@ _NAME_A_TOOLKIT = ("CUDA_HOME", "CUDA_PATH", "CUDACXX")
 _CMAKE_PACKAGES = ("llama-cpp-python", "stable-diffusion-cpp-python")
 
 
-@rule("nvcc-missing", ERROR, fix="unsafe")
+@rule("nvcc-missing", ERROR, fix="unsafe", programs=("nvcc", "cmake", "make"))
 def nvcc_missing(command: Command, project: Project) -> Iterator[Finding]:
     """CUDA code is compiled in an image that has no nvcc."""
-    if command.program not in ("nvcc", "cmake", "make") or not _lacks_nvcc(command, project):
+    if not _lacks_nvcc(command):
         return
     if command.program == "nvcc":
         if re.fullmatch(r"(/usr/(local/cuda[\d.-]*/)?bin/)?nvcc", command.text.chars):
@@ -42,10 +42,10 @@ def nvcc_missing(command: Command, project: Project) -> Iterator[Finding]:
 
 
 @nvcc_missing.also()
-def _cmake_project(build: CMakeBuild, project: Project) -> Iterator[Finding]:
+def _cmake_project(build: CMakeBuild) -> Iterator[Finding]:
     enabling = next((command for command in build.languages.get("CUDA", ()) if command.guard is True), None)
     command = build.call.command if build.call else None
-    if enabling and command and _lacks_nvcc(command, project) and not _uses_clang(command.arguments):
+    if enabling and command and _lacks_nvcc(command) and not _uses_clang(command.arguments):
         found = _finding(command, command.text, "this CMake project enables the CUDA language")
         yield found._replace(related=[*found.related, *links_to(enabling.text, "CUDA is enabled here")])
 
@@ -53,20 +53,20 @@ def _cmake_project(build: CMakeBuild, project: Project) -> Iterator[Finding]:
 @nvcc_missing.also()
 def _python_package(group: InstallGroup, project: Project) -> Iterator[Finding]:
     command = group.command
-    if not command or not _lacks_nvcc(command, project) or any("nvcc" in other.name for other in group.installs):
+    if not command or not _lacks_nvcc(command) or any("nvcc" in other.name for other in group.installs):
         return
     for extension in compiled_extensions(project, group):
         yield _finding(command, extension.at, f"`{extension.at}` is built from CUDA source")
     packages = group.environment.system_packages if group.environment else {}
     has_headers = any(re.search("cuda.*-dev", name) for name in packages)
     for install in group.installs if not has_headers else ():
-        if install.name in NEED_CUDA_HEADERS and compiler_for(project, install):
+        if install.name in NEED_CUDA_HEADERS and compiler_for(install):
             yield _finding(command, install.text, f"`{install.text}` is compiled against CUDA's toolkit")
     arguments = command.variables.get("CMAKE_ARGS")
     for install in group.installs:
         is_source = install.name in _CMAKE_PACKAGES and not install.url and has_only_public_indexes(install)
         switch = _switch([arguments]) if is_source and arguments else None
-        if switch and not history.may_be_installed_already(project, install):
+        if switch and not history.may_be_installed_already(install):
             yield _finding(command, install.text, f"`{install.text}` is built from source with `{switch}`")
 
 
@@ -92,14 +92,14 @@ def _other_folder(setting: Setting) -> Iterator[Finding]:
         )
 
 
-def _lacks_nvcc(command: Command, project: Project) -> bool:
+def _lacks_nvcc(command: Command) -> bool:
     environment = command.environment
     if not (environment and environment.base and environment.has_nvcc is False) or command.may_fail:
         return False
     is_for_rocm = (
         environment.is_for(AMD) or environment.rocm or (environment.torch and environment.torch.build == "rocm")
     )
-    return not is_for_rocm and not any(history.in_same_image(project, command, _points_to_rocm))
+    return not is_for_rocm and not any(history.in_same_image(command, _points_to_rocm))
 
 
 def _points_to_rocm(thing: Thing) -> bool:

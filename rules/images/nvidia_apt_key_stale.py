@@ -20,11 +20,9 @@ _FROZEN = r"ubuntu(12|13|14|15|17|1810)"
 _NEEDS_NO_OLD_KEY = r"(?i)3bf863cc|cuda-(archive-)?keyring|trusted[=:] ?yes|allow-?(unauthenticated|insecure)"
 
 
-@rule("nvidia-apt-key-stale", ERROR, fix="unsafe")
+@rule("nvidia-apt-key-stale", ERROR, fix="unsafe", programs=("apt-key", "gpg", "curl", "wget", "ADD"))
 def nvidia_apt_key_stale(command: Command, project: Project) -> Iterator[Finding]:
     """The CUDA repository is added with only the signing key that NVIDIA retired."""
-    if command.program not in ("apt-key", "gpg", "curl", "wget", "ADD"):
-        return
     key = next((text for text in texts_used_by(command) if re.search(_OLD_KEY, text.chars)), None)
     environment = command.environment
     # Other bases, NVIDIA's own among them, may already trust the new key.
@@ -50,10 +48,10 @@ def nvidia_apt_key_stale(command: Command, project: Project) -> Iterator[Finding
     )
 
 
-@nvidia_apt_key_stale.also()
+@nvidia_apt_key_stale.also(programs=("apt",))
 def _in_the_base(command: Command) -> Iterator[Finding]:
     environment = command.environment
-    base = environment.base if environment and command.program == "apt" and "update" in command.words else None
+    base = environment.base if environment and "update" in command.words else None
     if not (base and _has_only_the_old_key(base)) or command.is_tested:
         return
     if any(commands_before(command, r"^(\S*/)?(bash|sh|source|\.|\S+\.sh)( |$)")):

@@ -59,10 +59,10 @@ def _overrides(command: Command) -> bool:
     return has_variable or any(word.chars.startswith("--br") or word.chars[:1] == UNKNOWN for word in command.arguments)
 
 
-@pip_distro_mismatch.also()
+@pip_distro_mismatch.also(programs=("python",))
 def _get_pip(command: Command) -> Iterator[Finding]:
     environment, piped = command.environment, command.piped_from
-    if command.program != "python" or command.is_tested or not (environment and environment.is_certain):
+    if command.is_tested or not (environment and environment.is_certain):
         return
     if not any(commands_matching([piped or command], r"get-pip\.py")) or not is_for_gpu_work(command):
         return

@@ -17,18 +17,21 @@ _HAS_PRIORITY = r"apt/preferences|Pin-Priority|amdgpu-install"
 _METAPACKAGES = r"rocm(-dev|-dkms|-utils|-(hip|ml|openmp)-sdk|-(hip|ml)-libraries|-hip-runtime(-dev)?)?"
 
 
-@rule("rocm-apt-priority-missing", ERROR, fix="unsafe")
+@rule(
+    "rocm-apt-priority-missing",
+    ERROR,
+    fix="unsafe",
+    programs=("echo", "printf", "cat", "tee", "add-apt-repository", "apt-add-repository", "COPY"),
+)
 def rocm_apt_priority_missing(command: Command, project: Project) -> Iterator[Finding]:
     """AMD's apt repository is added on Ubuntu 22.04 or later with no priority."""
-    if command.program not in ("echo", "printf", "cat", "tee", "add-apt-repository", "apt-add-repository", "COPY"):
-        return
     for text in texts_used_by(command):
         url = text.search(_REPOSITORY, 1) if "radeon" in text.chars else None
         if url is None or not _is_on_recent_ubuntu(command):
             continue
         if not ask_around(_set_a_priority, command, project):
             edits = with_apt_preferences(command, "rocm-pin-600", "*", "release o=repo.radeon.com", 600)
-            victim = next(history.after(project, command, _is_a_metapackage), None)
+            victim = next(history.after(command, _is_a_metapackage), None)
             # A machine may have been given the priority by hand.
             severity = NOTE if victim is None else WARNING if command.is_on_host else ERROR
             yield Finding(

@@ -29,14 +29,14 @@ _JOINS = [Join(rb"\bcv2\b", ("pip", "uv", "poetry"), (registry.DOCKERFILE,))]
 
 
 @rule("system-package-missing", ERROR, joins=_JOINS)
-def system_package_missing(built: BuiltStage, project: Project) -> Iterator[Finding]:
+def system_package_missing(built: BuiltStage) -> Iterator[Finding]:
     """A GPU image lacks a program that its build runs, or a library that a wheel loads."""
     end = built.environment
     if not (end and end.base and holds_gpu_software(end)) or _is_a_template(built):
         return
     first_uses: dict[str, tuple[Thing, Text, str]] = {}
     for thing in built.things:
-        for at, program in _programs_needed(thing, project):
+        for at, program in _programs_needed(thing):
             if program in facts.PACKAGE_OF_PROGRAM:
                 first_uses.setdefault(facts.PACKAGE_OF_PROGRAM[program], (thing, at, program))
     for package, (thing, at, program) in first_uses.items():
@@ -58,7 +58,7 @@ def _is_a_template(built: BuiltStage) -> bool:
     return not is_complete and not any(install.manager == "apt" for install in built.history(Install))
 
 
-def _programs_needed(thing: Thing, project: Project) -> Iterator[tuple[Text, str]]:
+def _programs_needed(thing: Thing) -> Iterator[tuple[Text, str]]:
     if isinstance(thing, Command) and not thing.is_tested:
         names = filter(None, (thing.wrapper, thing.launcher or thing.text))
         yield from ((name, name.chars) for name in names)
@@ -67,7 +67,7 @@ def _programs_needed(thing: Thing, project: Project) -> Iterator[tuple[Text, str
     elif isinstance(thing, Install) and not thing.group.has_fallback:
         if thing.url and thing.url.chars.startswith("git+"):
             yield thing.text, "git"
-        if compiler := compiler_for(project, thing):
+        if compiler := compiler_for(thing):
             yield thing.text, compiler
 
 
@@ -110,10 +110,10 @@ def _unhealthy(built: BuiltStage, program: Text | None) -> Iterator[Finding]:
         yield Finding(program, message, f"Install `{package}`", severity=WARNING)
 
 
-@system_package_missing.also()
+@system_package_missing.also(programs=("venv",))
 def _part_of_python(command: Command) -> Iterator[Finding]:
     """Debian and Ubuntu keep `ensurepip` in a package of its own."""
-    if command.program != "venv" or command.is_tested or "--without-pip" in command.words:
+    if command.is_tested or "--without-pip" in command.words:
         return
     found = python_of(command) if is_for_gpu_work(command) else None
     if found and found[0].lacks(found[1], "venv"):
@@ -125,7 +125,7 @@ def _part_of_python(command: Command) -> Iterator[Finding]:
 def _headers_of_python(group: InstallGroup, project: Project) -> Iterator[Finding]:
     if not (group.command and group.command.is_in_image_build and group.manager == "pip") or group.has_fallback:
         return
-    compiled = [one.text for one in group.installs if compiler_for(project, one) and one.name not in NEED_NO_HEADERS]
+    compiled = [one.text for one in group.installs if compiler_for(one) and one.name not in NEED_NO_HEADERS]
     compiled += [extension.at for extension in compiled_extensions(project, group) if not extension.may_download]
     found = python_of(group.command) if compiled and is_for_gpu_work(group) else None
     if found and found[0].lacks(found[1], "dev"):
@@ -219,4 +219,4 @@ def _loads_opencv(install: Install, project: Project) -> bool:
     if not ((is_brought or _has_windows(install)) and choices.is_from_an_index(install)):
         return False
     is_used = is_brought or not usage.has_code(project) or is_imported(project, "cv2")
-    return is_used and choices.is_certain(install) and not is_uninstalled_later(project, install)
+    return is_used and choices.is_certain(install) and not is_uninstalled_later(install)

@@ -5,7 +5,7 @@ from gpulint.engine.finding import ERROR, Finding, links_to, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.facts import distributions as facts
 from gpulint.facts.provenance import version
-from gpulint.model.earlier_steps import before, commands_before, line_of
+from gpulint.model.earlier_steps import before, commands_before
 from gpulint.model.images.summary import is_for_gpu_work
 from gpulint.model.images.system_packages import added_sources, distribution_of, has_stock_sources, lacks
 from gpulint.model.packages.installs import Install, InstallGroup
@@ -26,7 +26,7 @@ def system_package_unavailable(group: InstallGroup) -> Iterator[Finding]:
     if group.has_fallback or not (environment.is_certain and has_stock_sources(environment) and is_for_gpu_work(group)):
         return
     system = distribution_of(environment)
-    sources = [line for line in map(line_of, added_sources(command)) if not re.search(_VENDORS_OWN, line)]
+    sources = [added.line for added in added_sources(command) if not re.search(_VENDORS_OWN, added.line)]
     related = links_to(environment.base.text, f"this image is {system}")
     if removal := _removal_of_lists(command):
         message = "apt's lists of packages were removed, and not fetched again, so it finds no new package"
@@ -44,18 +44,14 @@ def system_package_unavailable(group: InstallGroup) -> Iterator[Finding]:
 def _removal_of_lists(command: Command) -> Command | None:
     last = commands_before(command, rf"{_UPDATES}|^rm .*/var/lib/apt/lists")[-1:]
     environment = command.environment
-    is_followed = environment and environment.is_system_known and not re.search(r"\.deb|--update| -U", line_of(command))
+    is_followed = environment and environment.is_system_known and not re.search(r"\.deb|--update| -U", command.line)
     return last[0] if last and last[0].program == "rm" and is_followed else None
 
 
 def _has_no_lists(group: InstallGroup, command: Command) -> bool:
     """A package that is there already needs no list."""
     environment, fetches = command.environment, rf"{_UPDATES}|{_BRINGS_LISTS}"
-    if (
-        not (environment and environment.built)
-        or commands_before(command, fetches)
-        or re.search(fetches, line_of(command))
-    ):
+    if not (environment and environment.built) or commands_before(command, fetches) or re.search(fetches, command.line):
         return False
     is_mounted = any("/var/lib" in flag.chars for step in environment.built.body for flag in step.flags)
     return not is_mounted and any(lacks(environment, before(command), install.name) for install in group.installs)

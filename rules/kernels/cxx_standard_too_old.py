@@ -56,7 +56,7 @@ def _in_cmake(run: CMakeProject, project: Project) -> Iterator[Finding]:
 
 @cxx_standard_too_old.also()
 def _in_a_command(command: Command, project: Project) -> Iterator[Finding]:
-    if any("std=" in word or word.startswith("c++") for word in command.words) and _has_a_need(project):
+    if ("std=" in command.line or " c++" in command.line) and _has_a_need(project):
         yield from _judged(builds_of(project).of_command(command), project)
 
 

@@ -20,6 +20,8 @@ _IDLE = re.compile(
     r"\s*(?:return\s*;|\Z)"
 )
 
+_ONLY_A_HINT = r'\s*asm\s+(volatile\s*)?\(" *"\);\s*'
+
 
 @rule("kernel-empty-on-rocm", WARNING, fix="unsafe", joins=JOINS)
 def kernel_empty_on_rocm(file: CppFile) -> Iterator[Finding]:
@@ -40,6 +42,9 @@ def _find(file: CppFile, unit: Unit) -> Iterator[Finding]:
 
 
 def _emptied(test: ArchTest, function: Function, unit: Unit) -> Iterator[Finding]:
+    if not test.added and all(re.fullmatch(_ONLY_A_HINT, test.feigned.possible_code(arm)) for arm in test.removed):
+        # Another test takes the work away, if any does.
+        return
     body = Site(test.line.file, function.body, function.end)
     on_cuda = test.feigned.possible_code(body)
     # A device function of assembly or hints alone is meant to do nothing elsewhere.

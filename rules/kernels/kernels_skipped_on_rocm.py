@@ -37,9 +37,9 @@ def kernels_skipped_on_rocm(module: Module) -> Iterator[Finding]:
 
 def _branch_decided_by(module: Module, node: ast.expr, hops: int = 2) -> ast.If | ast.IfExp | None:
     """Also through a variable that holds the answer."""
-    while isinstance(parent := module.parent(node), ast.BoolOp | ast.UnaryOp | ast.Compare):
+    while isinstance(parent := module.parent(node), (ast.BoolOp, ast.UnaryOp, ast.Compare)):
         node = parent
-    if isinstance(parent, ast.If | ast.IfExp):
+    if isinstance(parent, (ast.If, ast.IfExp)):
         return parent if parent.test is node else None
     variable = variable_taking(module, node) if hops else None
     branches = (_branch_decided_by(module, read, hops - 1) for read in (variable.reads if variable else ()))

@@ -13,10 +13,10 @@ _ARCHIVE = r"(?i)(http)://(?!localhost|127\.)([^/]+)/[^?#]*(\.(tgz|txz|tar(\.\w+
 _SOFTWARE = r"(?i)(?<![a-z])(lib)?(cuda|cudnn|rocm|amdgpu|nccl|tensorrt)"
 
 
-@rule("download-unverified", WARNING, fix="unsafe")
+@rule("download-unverified", WARNING, fix="unsafe", programs=_DOWNLOADERS)
 def download_unverified(command: Command, project: Project) -> Iterator[Finding]:
     """A CUDA, cuDNN or ROCm archive is fetched over plain HTTP with no checksum."""
-    if command.program not in _DOWNLOADERS or any(word.startswith("--checksum") for word in command.words):
+    if any(word.startswith("--checksum") for word in command.words):
         return
     for url in command.arguments:
         match = re.fullmatch(_ARCHIVE, url.chars)

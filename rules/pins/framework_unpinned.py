@@ -29,7 +29,7 @@ def framework_unpinned(install: Install, project: Project) -> Iterator[Finding]:
         return
     if not (environment.vendor or (environment.base and environment.base.is_for_gpus)) or not floats(install, project):
         return
-    if _is_there_already(install, family) or any(later.pin for later in installs_after(project, install, install.name)):
+    if _is_there_already(install, family) or any(later.pin for later in installs_after(install, install.name)):
         return
     # What could not be read may hold a pin.
     relatives = (other for name in family for other in group.named(name))

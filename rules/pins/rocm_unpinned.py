@@ -47,8 +47,8 @@ def rocm_unpinned(reference: ImageRef, project: Project) -> Iterator[Finding]:
 
 @rocm_unpinned.also()
 def _repository(command: Command, project: Project) -> Iterator[Finding]:
-    for text in texts_used_by(command):
-        for match in re.finditer(_ROLLING_FOLDER, text.chars) if "radeon" in text.chars else ():
+    for text in texts_used_by(command) if "radeon" in command.line else ():
+        for match in re.finditer(_ROLLING_FOLDER, text.chars):
             if is_overwritten_unread(command, project):
                 return
             folder, release = text.group(match, "folder"), folder_for(match["kind"], _pin(project))

@@ -33,7 +33,7 @@ def reaches_the_build(module: Module, node: ast.expr) -> bool:
 def _is_fallback(module: Module, node: ast.expr) -> bool:
     return any(
         isinstance(above, ast.ExceptHandler)
-        or (isinstance(above, ast.If | ast.IfExp) and re.search(_SEARCHING, ast.unparse(above.test)))
+        or (isinstance(above, (ast.If, ast.IfExp)) and re.search(_SEARCHING, ast.unparse(above.test)))
         for above in module.ancestors(node)
     )
 
@@ -52,9 +52,7 @@ def _names_given(module: Module, value: ast.expr) -> list[str]:
 
 def _next_places(module: Module, value: ast.expr) -> list[ast.expr]:
     parent = module.parent(value)
-    if isinstance(
-        parent, ast.List | ast.Tuple | ast.Dict | ast.BinOp | ast.JoinedStr | ast.FormattedValue | ast.Starred
-    ):
+    if isinstance(parent, (ast.List, ast.Tuple, ast.Dict, ast.BinOp, ast.JoinedStr, ast.FormattedValue, ast.Starred)):
         return [parent]
     if isinstance(parent, ast.Call) and last_name(parent) in _KEEP_THE_PATH:
         return [parent]
@@ -62,7 +60,7 @@ def _next_places(module: Module, value: ast.expr) -> list[ast.expr]:
         return _later_reads(module, parent.target)
     if isinstance(parent, ast.Call) and isinstance(parent.func, ast.Attribute):
         return _later_reads(module, parent.func.value) if parent.func.attr in ("append", "extend", "insert") else []
-    variable = variable_taking(module, value) if isinstance(parent, ast.Assign | ast.AnnAssign) else None
+    variable = variable_taking(module, value) if isinstance(parent, (ast.Assign, ast.AnnAssign)) else None
     if variable and all(isinstance(other.node, ast.AugAssign) for other in variable.others):
         return variable.reads
     return list(calls_returning(module, value))

@@ -51,7 +51,7 @@ def _where_it_decides(module: Module, answer: ast.expr, hops: int = 2) -> g.Guar
     """The vendor may also be tested after the comparison: beside it, just inside its `if`, or where it is used."""
     node, guard = answer, module.guard_at(answer)
     beside: list[ast.expr] = []
-    while isinstance(parent := module.parent(node), ast.BoolOp | ast.UnaryOp):
+    while isinstance(parent := module.parent(node), (ast.BoolOp, ast.UnaryOp)):
         beside += [value for value in getattr(parent, "values", ()) if value is not node]
         node = parent
     if isinstance(parent, ast.If) and isinstance(parent.body[0], ast.If) and len(parent.body) == 1:

@@ -55,7 +55,7 @@ def _errors(module: Module, node: ast.expr) -> tuple[str, ...]:
     field = module.parent(node)
     if isinstance(field, ast.FormattedValue) and isinstance(string := module.parent(field), ast.JoinedStr):
         following = string.values[string.values.index(field) + 1 :]
-        is_shown = isinstance(module.statement(node), ast.Raise | ast.Assert) or _has_prose(string)
+        is_shown = isinstance(module.statement(node), (ast.Raise, ast.Assert)) or _has_prose(string)
         taker, _ = module.call_taking(string) or (None, 0)
         is_shown = is_shown or last_name(taker) in ("exists", "isdir", "isfile")
         if following and str(getattr(following[0], "value", "")).startswith("/") and not is_shown:

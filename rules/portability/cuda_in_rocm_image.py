@@ -10,7 +10,6 @@ from gpulint.model.images.references import AMD
 from gpulint.model.packages import history
 from gpulint.model.packages.installs import Install
 from gpulint.model.packages.markers import surely_applies_on_linux
-from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
 
 _TOOLS = {"nvcc": "hipcc", "nvidia-smi": "amd-smi"}
@@ -18,14 +17,14 @@ _TOOLKIT = r"cuda|cuda-(?!keyring).*|cudatoolkit.*|nvidia-cuda-toolkit|nvhpc.*|h
 
 
 @rule("cuda-in-rocm-image", ERROR)
-def cuda_in_rocm_image(install: Install, project: Project) -> Iterator[Finding]:
+def cuda_in_rocm_image(install: Install) -> Iterator[Finding]:
     """A ROCm image gets a wheel, or runs a tool, that works only with CUDA."""
     environment = install.environment
     if not (environment and environment.vendor and environment.is_for(AMD) and is_cuda_only(install)) or install.url:
         return
     if not (surely_applies_on_linux(install) and install.group.changes_environment):
         return
-    if _wants_cuda(project, install) or history.is_uninstalled_later(project, install):
+    if _wants_cuda(install) or history.is_uninstalled_later(install):
         return
     alternative = rocm_alternative(install)
     yield Finding(
@@ -38,14 +37,12 @@ def cuda_in_rocm_image(install: Install, project: Project) -> Iterator[Finding]:
     )
 
 
-@cuda_in_rocm_image.also()
-def _tool(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program not in _TOOLS:
-        return
+@cuda_in_rocm_image.also(programs=_TOOLS)
+def _tool(command: Command) -> Iterator[Finding]:
     environment = command.environment
     if command.may_fail or not (environment and environment.vendor and environment.is_for(AMD)):
         return
-    if environment.has_nvcc is False and not _wants_cuda(project, command):
+    if environment.has_nvcc is False and not _wants_cuda(command):
         yield Finding(
             command.text,
             f"`{command.program}` is one of NVIDIA's tools, but the image is for ROCm",
@@ -54,9 +51,9 @@ def _tool(command: Command, project: Project) -> Iterator[Finding]:
         )
 
 
-def _wants_cuda(project: Project, thing: Thing) -> bool:
+def _wants_cuda(thing: Thing) -> bool:
     """Whether the image gets a CUDA toolkit as well, earlier or later."""
-    return any(history.in_same_image(project, thing, _brings_a_toolkit))
+    return any(history.in_same_image(thing, _brings_a_toolkit))
 
 
 def _brings_a_toolkit(thing: Thing) -> bool:

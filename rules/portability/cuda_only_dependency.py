@@ -44,8 +44,8 @@ def _beside_rocm_torch(install: Install, project: Project) -> Iterator[Finding]:
         choices.is_from_an_index(install) and choices.is_certain(install)
     ):
         return
-    torch = next((one for one in choices.beside(project, install, "torch") if choose(one).build == "rocm"), None)
-    if torch and choices.is_final(project, install) and not history.has_several_environments(project, install):
+    torch = next((one for one in choices.beside(install, "torch") if choose(one).build == "rocm"), None)
+    if torch and choices.is_final(install) and not history.has_several_environments(install):
         yield Finding(
             install.text,
             f"`{install.text}` works only with CUDA, but it is also installed where torch is for ROCm",

@@ -56,7 +56,7 @@ def imported(name: Import) -> Iterator[Finding]:
 
 def _only_on_nvidia(module: Module, value: ast.expr, otherwise: str) -> Fix | None:
     torch = torch_at(module, value)
-    if torch is None or not isinstance(value, ast.Constant | ast.Name | ast.Attribute | ast.Call):
+    if torch is None or not isinstance(value, (ast.Constant, ast.Name, ast.Attribute, ast.Call)):
         return None
     test = f"{torch.name}.version.hip is None"
     if isinstance(value, ast.Constant) and value.value is True:

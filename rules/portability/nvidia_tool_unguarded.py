@@ -65,9 +65,9 @@ def nvml_started(call: Call) -> Iterator[Finding]:
         )
 
 
-@nvidia_tool_unguarded.also()
+@nvidia_tool_unguarded.also(programs=_TOOLS)
 def run_by_a_script(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program not in _TOOLS or "rocm" not in project.options.targets or _is_a_probe(command, project):
+    if "rocm" not in project.options.targets or _is_a_probe(command, project):
         return
     # A Makefile target or a workflow job is chosen for its machine, and an image says which vendor it is for.
     is_in_script = project.tree.kind(command.path) == registry.SHELL and not command.is_in_image_build

@@ -85,7 +85,7 @@ def _is_handed_on(module: Module, read: ast.expr) -> bool:
 def _is_only_choice(module: Module, config: ast.Call) -> bool:
     """The autotuner passes over a configuration that does not fit, as long as another does."""
     choices = module.parent(config)
-    if not isinstance(choices, ast.List | ast.Tuple):
+    if not isinstance(choices, (ast.List, ast.Tuple)):
         return False
     variable = variable_taking(module, choices)
     places = variable.reads if variable else [choices]

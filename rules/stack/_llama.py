@@ -12,7 +12,6 @@ from gpulint.model.compatibility import choices
 from gpulint.model.packages import history
 from gpulint.model.packages.installs import Install
 from gpulint.model.packages.torch_choice import has_only_public_indexes
-from gpulint.model.project import Project
 from gpulint.model.text import Text
 from gpulint.model.things import Command
 
@@ -31,11 +30,11 @@ def in_install(install: Install) -> Iterator[Finding]:
     yield from _findings([*filter(None, settings), *command.arguments], subject, release, install.text, "llama")
 
 
-def in_source_build(project: Project, command: Command) -> Iterator[Finding]:
+def in_source_build(command: Command) -> Iterator[Finding]:
     """A build of a fresh clone of the default branch."""
     if not any(re.search(_SWITCH, word) for word in command.words):
         return
-    commands = history.in_same_image(project, command, isinstance, Command)
+    commands = history.in_same_image(command, isinstance, Command)
     gits = [other for other in commands if isinstance(other, Command) and other.program == "git"]
     lines = [" ".join(git.words) for git in gits]
     if any(re.search(r"checkout|reset|switch|--branch|--revision| -b", line) for line in lines):

@@ -24,7 +24,7 @@ def cpu_build_installed(install: Install, project: Project) -> Iterator[Finding]
     environment = install.environment
     if not (environment and environment.vendor and environment.ships and is_cpu_build(install)):
         return
-    if not choices.is_final(project, install) or any(history.in_same_image(project, install, uses_the_gpu)):
+    if not choices.is_final(install) or any(history.in_same_image(install, uses_the_gpu)):
         return
     has_torch_in_base = environment.torch and environment.torch.is_from_base
     if not (environment.base_is_bare or (has_torch_in_base and install.name.startswith("torch"))):
@@ -72,10 +72,10 @@ def _way_out(project: Project, install: Install, environment: Environment) -> tu
 
 
 @cpu_build_installed.also()
-def _conda(group: InstallGroup, project: Project) -> Iterator[Finding]:
+def _conda(group: InstallGroup) -> Iterator[Finding]:
     cuda = conda.cuda_request(group) if group.manager == "conda" else None
     for install in group.named("pytorch"):
-        if not cuda or any(history.installs_after(project, install, "pytorch", "torch")):
+        if not cuda or any(history.installs_after(install, "pytorch", "torch")):
             continue
         verb, reason = "takes", conda.why_cpu_build(install, cuda)
         if not reason and (last := conda.unbuilt_end_of_series(install, cuda)):

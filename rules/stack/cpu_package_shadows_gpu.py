@@ -29,19 +29,15 @@ def cpu_package_shadows_gpu(install: Install, project: Project) -> Iterator[Find
     others += [present[name] for name in builds if name in present]
     later = (
         other
-        for other in history.installs_after(project, install, *builds)
+        for other in history.installs_after(install, *builds)
         if other.environment
         and other.environment.python_packages.get(install.name) is install
         and other.group.changes_environment
     )
     gpu = next((other for other in chain(others, later) if go_together(install, other)), None)
-    if gpu and gpu.group is not install.group and history.has_several_environments(project, install):
+    if gpu and gpu.group is not install.group and history.has_several_environments(install):
         return
-    if (
-        gpu
-        and may_be_used(project, gpu)
-        and not any(history.is_uninstalled_later(project, one) for one in (install, gpu))
-    ):
+    if gpu and may_be_used(project, gpu) and not any(history.is_uninstalled_later(one) for one in (install, gpu)):
         is_for_cpu = install.name in wheels.SHADOWS
         yield Finding(
             install.text,

@@ -33,9 +33,9 @@ def host_compiler_too_new(setting: Setting, project: Project) -> Iterator[Findin
         yield from _too_new(compiler, setting, project)
 
 
-@host_compiler_too_new.also()
+@host_compiler_too_new.also(programs=("nvcc",))
 def given_to_nvcc(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program == "nvcc" and not command.may_fail and any(word.endswith(".cu") for word in command.words):
+    if not command.may_fail and any(word.endswith(".cu") for word in command.words):
         named = joined(command.arguments).search(_OPTION, 1)
         if compiler := named or _default_compiler(command, project):
             yield from _too_new(compiler, command, project)

@@ -76,7 +76,7 @@ def _ignored_index(group: InstallGroup, project: Project) -> Iterator[Finding]:
         (install, url)
         for install in group.installs
         for url in install.ignored_indexes
-        if url.is_known and url.chars.rstrip("/") not in searched and _depends_on(project, install, url)
+        if url.is_known and url.chars.rstrip("/") not in searched and _depends_on(install, url)
     ]
     if not (lost and group.manager == "pip" and group.indexes.is_known and serves_gpu_work(group)):
         return
@@ -92,10 +92,10 @@ def _ignored_index(group: InstallGroup, project: Project) -> Iterator[Finding]:
         )
 
 
-def _depends_on(project: Project, install: Install, url: Text) -> bool:
+def _depends_on(install: Install, url: Text) -> bool:
     """A mirror of PyPI changes nothing, and the lack of a build such as `+cu121` is for torch-build-missing to tell."""
     is_told = install.name.startswith("torch") and any(local_variant(one) for one in torch_request(install.group))
-    return not (variant_of_index(url) == DEFAULT or install.url or is_told or may_be_satisfied(project, install))
+    return not (variant_of_index(url) == DEFAULT or install.url or is_told or may_be_satisfied(install))
 
 
 @install_malformed.also()

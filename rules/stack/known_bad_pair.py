@@ -62,8 +62,8 @@ def _refused(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @known_bad_pair.also()
-def _undone(install: Install, project: Project) -> Iterator[Finding]:
-    for demand, other, _ in bounds.undone(project, install):
+def _undone(install: Install) -> Iterator[Finding]:
+    for demand, other, _ in bounds.undone(install):
         if serves_gpu_work(install.group):
             yield Finding(
                 other.text,
@@ -87,15 +87,15 @@ def _kernels(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @known_bad_pair.also()
-def _jax(jax: Install, project: Project) -> Iterator[Finding]:
-    release = choices.exact(jax) if jax.name == "jax" and choices.is_final(project, jax) else None
-    for jaxlib in choices.beside(project, jax, "jaxlib")[-1:] if release else ():
+def _jax(jax: Install) -> Iterator[Finding]:
+    release = choices.exact(jax) if jax.name == "jax" and choices.is_final(jax) else None
+    for jaxlib in choices.beside(jax, "jaxlib")[-1:] if release else ():
         held = choices.exact(jaxlib)
         if not (release and held and jax_extras.refuses_jaxlib(release, held)):
             return
         # In a command of its own, such a jax brings the jaxlib that it needs.
         replaces_it = jax.group is not jaxlib.group and (jax.extras or release >= jax_extras.REQUIRES_JAXLIB_FROM)
-        if choices.surely_meet(project, jax, jaxlib) and not replaces_it:
+        if choices.surely_meet(jax, jaxlib) and not replaces_it:
             yield Finding(
                 jax.text,
                 f"`{jax.text}` does not run with `{jaxlib.text}`",

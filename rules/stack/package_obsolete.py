@@ -18,6 +18,8 @@ from gpulint.model.things import Command, Thing
 
 from ._llama import in_install, in_source_build
 
+_ANY_MISNOMER = f"^({'|'.join(row.pattern for row in renamed.MISNOMERS)})$"
+
 
 @rule("package-obsolete", ERROR, fix="safe")
 def package_obsolete(install: Install, project: Project) -> Iterator[Finding]:
@@ -26,7 +28,7 @@ def package_obsolete(install: Install, project: Project) -> Iterator[Finding]:
         return
     if install.url or not install.is_version_known or install.is_left_to_a_lock or _may_be_older(install):
         return
-    if not install.pin and install.name != "llama-cpp-python" and _was_pinned_earlier(install, project):
+    if not install.pin and install.name != "llama-cpp-python" and _was_pinned_earlier(install):
         return
     if install.name == "jax":
         yield from _jax(install, project)
@@ -45,12 +47,12 @@ def package_obsolete(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @package_obsolete.also()
-def _misnomer(install: Install, project: Project) -> Iterator[Finding]:
-    for row in renamed.MISNOMERS if install.is_python else ():
+def _misnomer(install: Install) -> Iterator[Finding]:
+    for row in renamed.MISNOMERS if install.is_python and re.match(_ANY_MISNOMER, install.name) else ():
         match = re.fullmatch(row.pattern, install.name)
         if not (match and choices.is_from_an_index(install) and choices.is_only_from_pypi(install)):
             continue
-        if choices.may_be_satisfied(project, install) or not _is_meant(row, install):
+        if choices.may_be_satisfied(install) or not _is_meant(row, install):
             continue
         instead = match.expand(row.instead) if row.instead else None
         # A list that nothing installs may be meant for conda, or for a machine that has the package already.
@@ -71,10 +73,9 @@ def _is_meant(row: renamed.Misnomer, install: Install) -> bool:
     return bool(has_the_pin) and not (row.is_general and (is_allowed or not serves_gpu_work(install.group)))
 
 
-@package_obsolete.also()
-def _llama_cpp(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program in ("cmake", "make"):
-        yield from in_source_build(project, command)
+@package_obsolete.also(programs=("cmake", "make"))
+def _llama_cpp(command: Command) -> Iterator[Finding]:
+    yield from in_source_build(command)
 
 
 def _takes_a_wheel(install: Install) -> bool:
@@ -84,10 +85,10 @@ def _takes_a_wheel(install: Install) -> bool:
     return bool(prefers_wheels) and (not pythons or any(releases.newest(install.name, python) for python in pythons))
 
 
-def _was_pinned_earlier(install: Install, project: Project) -> bool:
+def _was_pinned_earlier(install: Install) -> bool:
     """Without `--upgrade`, pip keeps the release that is there."""
-    is_bounded = any(history.in_same_image(project, install, _is_bounded, install.name))
-    return is_bounded and history.may_be_installed_already(project, install)
+    is_bounded = any(history.in_same_image(install, _is_bounded, install.name))
+    return is_bounded and history.may_be_installed_already(install)
 
 
 def _is_bounded(thing: Thing, name: str) -> bool:

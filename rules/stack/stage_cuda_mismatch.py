@@ -35,14 +35,14 @@ _NEEDS_NO_GLIBC = r"(?i)-static\b|musl|crt-static|zig|sysroot|conda|CGO_ENABLED=
 
 
 @rule("stage-cuda-mismatch", WARNING)
-def stage_cuda_mismatch(copy: StageCopy, project: Project) -> Iterator[Finding]:
+def stage_cuda_mismatch(copy: StageCopy) -> Iterator[Finding]:
     """Binaries are copied onto a stage with another CUDA, without their libraries, or with an older glibc."""
     here, there = copy.environment.cuda if copy.environment else None, copy.origin.cuda
     if not (here and there and copy.origin.built and copy.origin.has_nvcc) or here.version[:1] == there.version[:1]:
         return
     commands = list(copy.origin.built.history(Command))
     binary = next((source for source in copy.sources if source.is_known and _is_built(source.chars, commands)), None)
-    if binary and not may_be_supplied(project, copy, CUDA, there.version[0]) and not _gathers_libraries(commands):
+    if binary and not may_be_supplied(copy, CUDA, there.version[0]) and not _gathers_libraries(commands):
         yield Finding(
             here.at,
             f"`{binary}` is built on CUDA {there.value}, but copied onto CUDA {here.value}, which lacks its libraries",

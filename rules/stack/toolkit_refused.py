@@ -31,9 +31,9 @@ def in_a_cmake_build(build: CMakeBuild, project: Project) -> Iterator[Finding]:
         yield from _in_cmake(command, project)
 
 
-@toolkit_refused.also()
+@toolkit_refused.also(programs=("exit",))
 def in_shell(command: Command, project: Project) -> Iterator[Finding]:
-    if command.program == "exit" and command.words not in ([], ["0"]):
+    if command.words not in ([], ["0"]):
         yield from _refused(command, command.text.use, project, [])
 
 

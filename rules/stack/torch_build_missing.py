@@ -32,7 +32,7 @@ def torch_build_missing(install: Install, project: Project) -> Iterator[Finding]
     if not install.is_python or not install.name.startswith("torch") or not _chooses_the_build(install):
         return
     found = offers(install)
-    if install.url or _may_be_present(project, install):
+    if install.url or _may_be_present(install):
         return
     if lacking := not_an_index(project, install):
         yield lacking
@@ -98,14 +98,14 @@ def _may_be_from_amd(install: Install, variant: str | None) -> bool:
     return has_no_index and variant.count(".") > 1 and facts.was_built(version(install.version), variant) is False
 
 
-def _may_be_present(project: Project, install: Install) -> bool:
+def _may_be_present(install: Install) -> bool:
     """A requirement that is already satisfied is not looked for."""
     if install.environment and not install.is_on_host:
         return keeps_present_torch(install.environment, install) is not False and (
             install.environment.torch is not None or not install.group.indexes.all
         )
     local = local_variant(install)
-    others = history.in_same_image(project, install, _searches, local.chars) if local else ()
+    others = history.in_same_image(install, _searches, local.chars) if local else ()
     return any(other not in install.group.installs for other in others)
 
 

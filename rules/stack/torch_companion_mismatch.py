@@ -23,7 +23,7 @@ def torch_companion_mismatch(install: Install, project: Project) -> Iterator[Fin
     # Nightly builds pair up differently from the releases of the same numbers.
     if "--pre" in group.flags or any("/nightly/" in index.chars for index in group.indexes.all):
         return
-    conflict = conflict_of(project, install)
+    conflict = conflict_of(install)
     found = _finding(conflict) if conflict else another_build(project, install) or replaced_torch(project, install)
     if found:
         yield found._replace(severity=NOTE) if group.has_fallback else found

@@ -40,7 +40,7 @@ def torch_toolkit_mismatch(group: InstallGroup, project: Project) -> Iterator[Fi
     extensions = compiled_extensions(project, group)
     if not extensions or builds_with_its_own_torch(project, group):
         return
-    if history.has_several_environments(project, group):
+    if history.has_several_environments(group):
         return
     # Their set-up first looks for a ready wheel, by torch's CUDA. The newest torch often has none yet.
     may_download = torch.version is not None and all(extension.may_download for extension in extensions)

@@ -35,7 +35,7 @@ def _check(install: Install, project: Project) -> Iterator[Finding]:
     is_amd = environment.is_for(AMD)
     if not torch or torch.at is not install.text or torch.build != ("cuda" if is_amd else "rocm"):
         return
-    if _is_replaced_later(project, install):
+    if _is_replaced_later(install):
         return
     kind, image, toolkit = ("rocm", "ROCm", environment.rocm) if is_amd else ("cu", "CUDA", environment.cuda)
     variant = nearest_build(torch.version, kind, toolkit.version) if toolkit else None
@@ -74,9 +74,9 @@ def _file_for_rocm(install: Install) -> Iterator[Finding]:
         )
 
 
-def _is_replaced_later(project: Project, install: Install) -> bool:
+def _is_replaced_later(install: Install) -> bool:
     """Installing general requirements first, and then swapping torch, is common."""
-    later = history.installs_after(project, install, "torch")
-    return history.is_uninstalled_later(project, install) or any(
+    later = history.installs_after(install, "torch")
+    return history.is_uninstalled_later(install) or any(
         other.environment and not keeps_present_torch(other.environment, other) for other in later
     )

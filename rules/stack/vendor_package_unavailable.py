@@ -11,19 +11,18 @@ from gpulint.model.compatibility import apt, conda_packages
 from gpulint.model.compatibility.availability import Lack
 from gpulint.model.jobs import ActionStep
 from gpulint.model.packages.installs import Install
-from gpulint.model.project import Project
 from gpulint.model.things import Command
 
 from ._repinning import pin_to
 
 
 @rule("vendor-package-unavailable", ERROR, fix="unsafe")
-def vendor_package_unavailable(install: Install, project: Project) -> Iterator[Finding]:
+def vendor_package_unavailable(install: Install) -> Iterator[Finding]:
     """A conda or apt package, or an address in a vendor's repository, was never published."""
-    if not (lack := _lack(project, install)):
+    if not (lack := _lack(install)):
         return
     # A missing repository fails each of its packages.
-    first, *others = [one for one in install.group.installs if one is install or _lack(project, one) == lack]
+    first, *others = [one for one in install.group.installs if one is install or _lack(one) == lack]
     yield Finding(
         first.text,
         f"`{first.text}` {lack.words}",
@@ -34,10 +33,10 @@ def vendor_package_unavailable(install: Install, project: Project) -> Iterator[F
     )
 
 
-def _lack(project: Project, install: Install) -> Lack | None:
+def _lack(install: Install) -> Lack | None:
     if not install.is_version_known or install.url or install.is_python:
         return None
-    return conda_packages.lack(install) if install.manager == "conda" else apt.lack(project, install)
+    return conda_packages.lack(install) if install.manager == "conda" else apt.lack(install)
 
 
 @vendor_package_unavailable.also()
@@ -49,11 +48,12 @@ def _action(step: ActionStep) -> Iterator[Finding]:
 
 @vendor_package_unavailable.also()
 def _address(command: Command) -> Iterator[Finding]:
-    texts = [text for text in (*command.arguments, command.stdin) if text and "://" in text.chars]
-    # What is printed for a person is not fetched.
-    if not texts or command.is_tested or (command.program in ("echo", "printf") and not apt.writes_a_source(command)):
+    if "://" not in command.line or command.is_tested:
         return
-    for text in texts:
+    # What is printed for a person is not fetched.
+    if command.program in ("echo", "printf") and not apt.writes_a_source(command):
+        return
+    for text in (text for text in (*command.arguments, command.stdin) if text and "://" in text.chars):
         for missing in facts.MISSING_ADDRESSES:
             if match := re.search(missing.pattern, text.chars):
                 part, new = text.group(match, 1), match.expand(missing.instead)

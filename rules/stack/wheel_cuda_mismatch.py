@@ -59,7 +59,7 @@ def _beside_torch(install: Install, project: Project) -> Iterator[Finding]:
     needed = {build.cuda for build in builds}
     if len(needed) != 1 or not (cuda := needed.pop()) or cuda == version(torch.toolkit)[0]:
         return
-    if _may_be_another_build(project, install, environment, True) or may_be_supplied(project, install, CUDA, cuda):
+    if _may_be_another_build(install, environment, True) or may_be_supplied(install, CUDA, cuda):
         return
     if may_be_used(project, install) and not _goes_elsewhere(project, install, CUDA, cuda):
         yield Finding(
@@ -92,18 +92,18 @@ def _off_the_path(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @wheel_cuda_mismatch.also()
-def _from_nvidias_wheels(wheel: Install, project: Project) -> Iterator[Finding]:
+def _from_nvidias_wheels(wheel: Install) -> Iterator[Finding]:
     """With no toolkit and no torch, these wheels are all the cuBLAS and cuDNN that CTranslate2 is given."""
     environment = wheel.environment if wheel.name.startswith(("nvidia-cublas", "nvidia-cudnn")) else None
     end = environment.history.environment if environment and environment.history else None
     if not (end and end.is_python_known and (end.is_host or (end.ships and end.base_is_bare))) or end.cuda or end.torch:
         return
-    for user in choices.beside(project, wheel, "ctranslate2")[-1:]:
+    for user in choices.beside(wheel, "ctranslate2")[-1:]:
         misfit = misfit_of_nvidias_wheel(wheel, admitted_builds(user)) if choices.is_from_an_index(user) else None
-        if not (misfit and choices.is_final(project, wheel) and choices.surely_meet(project, wheel, user)):
+        if not (misfit and choices.is_final(wheel) and choices.surely_meet(wheel, user)):
             return
         library, major = misfit
-        if all(other is wheel for other in suppliers(project, wheel, library, major)):
+        if all(other is wheel for other in suppliers(wheel, library, major)):
             yield Finding(
                 user.text,
                 f"{choices.described(user)} needs {library} {major}, but `{wheel.text}` gives another, "
@@ -122,10 +122,10 @@ def _check(install: Install, project: Project) -> Iterator[Finding]:
     if not (clash and environment and surely_applies_on_linux(install)):
         return
     always = all(first_clash(build, environment) or lack_in_base(install, build) for build in builds)
-    if _may_be_another_build(project, install, environment, always):
+    if _may_be_another_build(install, environment, always):
         return
     library, needed, held = clash
-    if may_be_supplied(project, install, library, *needed) or _goes_elsewhere(project, install, library, needed[0]):
+    if may_be_supplied(install, library, *needed) or _goes_elsewhere(project, install, library, needed[0]):
         return
     # An image without the library may be meant for the CPU, and `tensorflow` is the name for that too.
     request = None if environment.cuda else gpu_request(project, install)
@@ -151,12 +151,12 @@ def _check(install: Install, project: Project) -> Iterator[Finding]:
     )
 
 
-def _may_be_another_build(project: Project, install: Install, environment: Environment, always: bool) -> bool:
+def _may_be_another_build(install: Install, environment: Environment, always: bool) -> bool:
     """Whether something other than its own limits may decide which wheel it is."""
     is_named_for_cuda = install.name.startswith("cupy")
     if not is_named_for_cuda and (install.url or not has_only_public_indexes(install)):
         return True
-    if not always and (install.is_left_to_a_lock or history.may_be_installed_already(project, install)):
+    if not always and (install.is_left_to_a_lock or history.may_be_installed_already(install)):
         return True
     # An image this old has an old Python, which holds an open requirement at a release that the tables may lack.
     is_old = environment.cuda is not None and environment.cuda.version < (11,)
@@ -170,9 +170,9 @@ def _is_held_by_a_sibling(install: Install) -> bool:
 
 def _goes_elsewhere(project: Project, install: Install, library: str, needed: int) -> bool:
     """Whether the wheel is removed again, or is only put together here for an image that may suit it."""
-    if history.is_uninstalled_later(project, install):
+    if history.is_uninstalled_later(install):
         return True
-    if any(_differs(other, install) for other in history.installs_after(project, install, install.name)):
+    if any(_differs(other, install) for other in history.installs_after(install, install.name)):
         return True
     for copy in project.all(StageCopy) if install.environment and not install.environment.ships else ():
         origin = copy.origin.built

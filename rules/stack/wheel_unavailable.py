@@ -29,12 +29,12 @@ _QUESTIONS = (
 
 
 @rule("wheel-unavailable", ERROR, fix="unsafe")
-def wheel_unavailable(install: Install, project: Project) -> Iterator[Finding]:
+def wheel_unavailable(install: Install) -> Iterator[Finding]:
     """The index has no wheel of a GPU package for this release, Python or platform."""
     if not install.is_python:
         return
     lack = next(filter(None, (question(install) for question in _QUESTIONS)), None)
-    if lack and surely_applies_on_linux(install) and (install.url or not choices.may_be_satisfied(project, install)):
+    if lack and surely_applies_on_linux(install) and (install.url or not choices.may_be_satisfied(install)):
         yield Finding(
             install.text,
             f"`{install.text}` {lack.words}",
@@ -53,7 +53,7 @@ def _outlived(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @wheel_unavailable.also()
-def _page_of_links(install: Install, project: Project) -> Iterator[Finding]:
+def _page_of_links(install: Install) -> Iterator[Finding]:
     built = prebuilt(install) if install.group.indexes.find_links else None
     if built and built.page and built.page.last_torch and built.torch > built.page.last_torch:
         yield Finding(
@@ -73,7 +73,7 @@ def _not_on_pypi(install: Install, project: Project) -> Iterator[Finding]:
         if (
             choices.is_from_an_index(install)
             and choices.is_only_from_pypi(install)
-            and not choices.may_be_satisfied(project, install)
+            and not choices.may_be_satisfied(install)
         ):
             yield Finding(
                 install.text,
@@ -86,7 +86,7 @@ def _not_on_pypi(install: Install, project: Project) -> Iterator[Finding]:
 
 
 @wheel_unavailable.also()
-def _only_pytorch_index(group: InstallGroup, project: Project) -> Iterator[Finding]:
+def _only_pytorch_index(group: InstallGroup) -> Iterator[Finding]:
     """`--index-url` replaces PyPI, and PyTorch's indexes have little but torch and what it needs."""
     index = group.indexes.primary
     if not (
@@ -94,7 +94,7 @@ def _only_pytorch_index(group: InstallGroup, project: Project) -> Iterator[Findi
     ):
         return
     wanted = (one for one in group.installs if one.name in torch_facts.NOT_ON_INDEX and not one.sources)
-    lacking = [one for one in wanted if choices.is_from_an_index(one) and not choices.may_be_there(project, one)]
+    lacking = [one for one in wanted if choices.is_from_an_index(one) and not choices.may_be_there(one)]
     if lacking:
         yield Finding(
             index,

@@ -78,8 +78,8 @@ def _is_inert(module: Module, statement: ast.stmt) -> bool:
     if re.search(rf"{VARIABLE}|environ\b(?![\[.])", module.written(statement).chars):
         return False
     calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-    is_plain = isinstance(statement, ast.Assign | ast.Expr | ast.Import | ast.ImportFrom)
-    pauses = any(isinstance(node, ast.Yield | ast.YieldFrom | ast.Await) for node in ast.walk(statement))
+    is_plain = isinstance(statement, (ast.Assign, ast.Expr, ast.Import, ast.ImportFrom))
+    pauses = any(isinstance(node, (ast.Yield, ast.YieldFrom, ast.Await)) for node in ast.walk(statement))
     return is_plain and not pauses and all(module.dotted(call.func) in _INERT_CALLS for call in calls)
 
 
@@ -90,5 +90,5 @@ def _added(module: Module, assignment: Assignment, value: Text) -> list[Edit] | 
     sign = module.code.chars.index("=", module.extent(node.targets[0])[1])
     start = module.extent(node.value)[0]
     space = None if value.pieces[0].via else value[:1].replace_with(f" {value.chars[:1]}")
-    is_literal = isinstance(node.value, ast.Constant | ast.JoinedStr)
+    is_literal = isinstance(node.value, (ast.Constant, ast.JoinedStr))
     return [module.edit(sign, sign, "+"), *(space if space and is_literal else [module.edit(start, start, '" " + ')])]

@@ -68,7 +68,7 @@ def _uses(module: Module, start: ast.AST, seen: set[ast.AST]) -> Iterator[ast.Ca
 
 
 def _sure_children(node: ast.AST) -> list[ast.AST]:
-    if isinstance(node, ast.If | ast.IfExp | ast.While):
+    if isinstance(node, (ast.If, ast.IfExp, ast.While)):
         return [node.test]
     if isinstance(node, ast.BoolOp):
         return [node.values[0]]
@@ -82,7 +82,7 @@ def _sure_children(node: ast.AST) -> list[ast.AST]:
 def _straight_part(function: ast.FunctionDef) -> list[ast.stmt]:
     """The statements up to the first that may leave."""
     for index, statement in enumerate(function.body):
-        if any(isinstance(node, ast.Return | ast.Yield) for node in ast.walk(statement)):
+        if any(isinstance(node, (ast.Return, ast.Yield)) for node in ast.walk(statement)):
             return function.body[: index + 1]
     return function.body
 

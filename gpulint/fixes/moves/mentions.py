@@ -17,6 +17,7 @@ _VARIABLE = (
 )
 _HOLE = rf"{_VARIABLE}|\*+|\?|\[[\w!^-]+\](?!\()"
 _WORD = rf"(?:{_HOLE}|://|\\(?![ntr])|[\w.+/-])+"
+_LITERAL = re.compile(r"[\w.+-]+/?")
 # How far from a hit a word may reach. It keeps a minified file linear.
 _REACH = 300
 
@@ -75,7 +76,9 @@ def patterns(source: Source, name: str, is_build_file: bool) -> Iterator[str]:
     needle = "|".join(rf"{part}(?<![a-z]{part})(?![a-z])" for part in sorted(needles))
     done = 0
     for hit in re.finditer(needle, source.text):
-        if hit.start() < done:
+        # What a pattern spells out has to be a part of the name.
+        spelled = _LITERAL.match(source.text, hit.start(), hit.start() + _REACH)
+        if hit.start() < done or (spelled and spelled[0] not in name):
             continue
         before = source.text[max(0, hit.start() - _REACH) : hit.start()].rpartition("\n")[2]
         after = source.text[hit.start() : hit.start() + _REACH].partition("\n")[0]

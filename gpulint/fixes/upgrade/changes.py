@@ -57,7 +57,7 @@ def _by_numbers(text: Text, new: str) -> list[Edit] | None:
 def _by_pieces(text: Text, new: str) -> list[Edit] | None:
     """For the `121` of `cu${MAJOR}${MINOR}`."""
     first = text.pieces[0].length
-    if len(text.pieces) == 1 or len(new) != len(text):
+    if len(text.pieces) == 1 or len(new) != len(text.chars):
         return text.replace_with(new)
     head, rest = _by_numbers(text[:first], new[:first]), _by_numbers(text[first:], new[first:])
     return None if head is None or rest is None else head + rest

@@ -32,7 +32,7 @@ def follow_image(image: Image, target: Target, project: Project) -> list[Change]
     needs_a_tag = is_tensorflow or _is_withdrawn(image) or (rolls_with(image) == target.component and target.toolkit)
     if not needs_a_tag and all(one.agrees_with(wanted[one.component]) for one in named):
         return []
-    tag = image.tag or image.text[len(image.text) :]
+    tag = image.tag or image.text[len(image.text.chars) :]
     changes = list(_retagged(image, tag, target, project))
     if changes and image.digest:
         raise CannotMove(image.text, "its image is held by a digest", "Take the digest off, and pin the new tag's")
@@ -126,7 +126,7 @@ def _cuda(tag: Text, target: Target, project: Project) -> Iterator[Change]:
     if len(version(old.chars)) == 2 and old.pieces[-1].via != tag.pieces[-1].via and _is_used_elsewhere(old, project):
         # A variable of two parts keeps them, since its other uses may take no third.
         yield from change(old, minor, target.why_toolkit)
-        yield from change(tag[len(old) : len(old) + 1], f".{patch}-", "a tag names all three parts")
+        yield from change(tag[len(old.chars) : len(old.chars) + 1], f".{patch}-", "a tag names all three parts")
     else:
         yield from change(old, release, target.why_toolkit)
     if cudnn:

@@ -88,7 +88,7 @@ class Unit:
     def _read(self) -> dict[str, list[Span]]:
         """By path, the text that it is made of."""
         versions = (bound.version for install in self.installs for bound in install.limits)
-        named = (thing.text for thing in self.things if isinstance(thing, ImageRef | Install))
+        named = (thing.text for thing in self.things if isinstance(thing, (ImageRef, Install)))
         spans: dict[str, list[Span]] = {self.path: []}
         for text in (*named, *versions, *self.indexes, *self.texts):
             for piece in text.pieces:

@@ -49,7 +49,7 @@ class Scope:
             value = self._lookup(name, Text.unknown(use))
             if not isinstance(value, Text) and match[0] == text.chars:
                 return value
-            if isinstance(value, Text) and value.is_known and len(value) <= _LONGEST_VALUE:
+            if isinstance(value, Text) and value.is_known and len(value.chars) <= _LONGEST_VALUE:
                 self._project.note_use(value, use)
                 parts += (text[end : match.start()], value.through(Link(use, f"`{name}` is used here")))
             else:

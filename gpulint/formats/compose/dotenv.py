@@ -20,7 +20,7 @@ def parse(source: Source) -> list[tuple[Entry, str]]:
     """Each entry, with "literal", "quoted" or "plain" for how its value is written. Raises `Unreadable`."""
     text = Text.written(source.text, source.path, 0)
     lines, at = [], 0
-    while at < len(text):
+    while at < len(text.chars):
         match = re.compile(_LINE).match(text.chars, at)
         if match is None:
             raise Unreadable("a line is not `NAME=value`, or its quote is never closed", text[at:].strip().span.start)

@@ -143,8 +143,8 @@ class Code:
 
 
 def _blank(match: re.Match[str]) -> str:
-    length = match.end() - match.start()
-    return " " * length if match[0][0] == "/" or length < 2 else f'"{" " * (length - 2)}"'
+    text = match[0]
+    return " " * len(text) if text[0] == "/" or len(text) < 2 else f'"{" " * (len(text) - 2)}"'
 
 
 def arguments_at(blanked: str, start: int) -> tuple[list[tuple[int, int]], int] | None:

@@ -17,7 +17,7 @@ def pairs(instruction: Instruction, escape: str) -> Iterator[tuple[Text, Text | 
     """The names of an ARG or ENV, each with its value as written."""
     words = split_words(instruction.arguments, escape)
     if instruction.keyword == "ENV" and words and "=" not in words[0].chars:
-        yield words[0], instruction.arguments[len(words[0]) :].strip()
+        yield words[0], instruction.arguments[len(words[0].chars) :].strip()
     else:
         yield from (word.partition("=") for word in words)
 

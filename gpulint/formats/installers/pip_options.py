@@ -69,10 +69,11 @@ def split_options(words: Iterable[Text], manager: str) -> Iterator[tuple[str, Te
         flag, value = word.partition("=")
         if not word.chars.startswith("--"):
             # Short options run together, as in `-qUr file` or `-rfile`.
-            at = next((n for n in range(1, len(word)) if _LONG_NAMES.get(f"-{word.chars[n]}") in _TAKE_A_VALUE), None)
-            yield from ((_LONG_NAMES.get(f"-{letter}", f"-{letter}"), word) for letter in word.chars[1:at])
+            names = [_LONG_NAMES.get(f"-{letter}", f"-{letter}") for letter in word.chars[1:]]
+            at = next((at for at, name in enumerate(names) if name in _TAKE_A_VALUE), None)
+            yield from ((name, word) for name in names[:at])
             if at is not None:
-                yield _LONG_NAMES[f"-{word.chars[at]}"], word[at + 1 :] if at + 1 < len(word) else next(pending, word)
+                yield names[at], word[at + 2 :] if names[at + 1 :] else next(pending, word)
             continue
         name = _LONG_NAMES.get(flag.chars, flag.chars)
         if manager == "pip" and len(name) >= _SHORTEST:

@@ -126,7 +126,7 @@ class Kustomization:
             if not (name and written and re.match(rf"{re.escape(name.chars)}($|[:@])", written.chars)):
                 return node
             matched.append(written)
-            return node.holding(_new_image(written[: len(name)], written[len(name) :], entry))
+            return node.holding(_new_image(written[: len(name.chars)], written[len(name.chars) :], entry))
 
         resources = [one._replace(node=replaced(one.node)) for one in resources]
         if name and not matched and entry["newTag"]:

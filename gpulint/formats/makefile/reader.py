@@ -99,7 +99,7 @@ class _Makefile:
             state = self._state.fork()
             state.environment = environment
             state.guard = g.all_of(guard, conditions.undecided(condition) if condition else True)
-            prefix = len(line) - len(line.chars.lstrip("@+- \t"))
+            prefix = len(line.chars) - len(line.chars.lstrip("@+- \t"))
             interpreter = Interpreter(self._project, state, unset_or_unknown(self._project, self._path))
             interpreter.may_fail = "-" in line.chars[:prefix]
             interpreter.run_code(self._expand(line[prefix:], 0))

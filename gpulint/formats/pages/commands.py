@@ -79,7 +79,7 @@ def _is_one_of_two_steps(project: Project, source: Source, span: Span) -> bool:
 
 def _python_set_up(source: Source, span: Span) -> Text | None:
     """The Python of the page's only environment, if an earlier block does nothing but make and enter that."""
-    if len(re.findall(_MAKES_AN_ENVIRONMENT, source.text)) != 1:
+    if " create " not in source.text or len(re.findall(_MAKES_AN_ENVIRONMENT, source.text)) != 1:
         return None
     made = re.search(_ONLY_SETS_UP, source.text[: span.start])
     return Text.written(made[1], source.path, made.start(1)) if made else None

@@ -41,7 +41,9 @@ def _filter(command: Command, line: str) -> str | None:
         return line.replace(words[0], words[1]) if len(words[0]) == len(words[1]) == 1 else None
     if program == "cut":
         delimiter, fields = command.option("-d"), command.option("-f")
-        if not (delimiter and fields and len(delimiter) == 1 and re.fullmatch(r"[1-9]([,-][1-9])*", fields.chars)):
+        if not (
+            delimiter and fields and len(delimiter.chars) == 1 and re.fullmatch(r"[1-9]([,-][1-9])*", fields.chars)
+        ):
             return None
         wanted = [n for part in fields.chars.split(",") for n in range(int(part[0]), int(part[-1]) + 1)]
         parts = line.split(delimiter.chars)

@@ -141,6 +141,6 @@ class State:
 
 def _common_start(one: Text | None, other: Text | None, cause: Span) -> Text:
     """A value that one branch only extends keeps its start."""
-    shorter, longer = sorted((one, other), key=lambda text: len(text) if text else 0)
+    shorter, longer = sorted((one, other), key=lambda text: len(text.chars) if text else 0)
     is_extended = shorter and longer and shorter.chars and longer.chars.startswith(shorter.chars)
     return shorter + Text.unknown(cause) if shorter and is_extended else Text.unknown(cause)

@@ -153,7 +153,7 @@ def parts_of(node: Node) -> Iterator[Node]:
         item = pending.pop()
         if isinstance(item, Node):
             yield item
-        if isinstance(item, list | tuple) and not isinstance(item, Simple | Unparsed):
+        if isinstance(item, (list, tuple)) and not isinstance(item, (Simple, Unparsed)):
             pending += item
 
 
@@ -339,7 +339,7 @@ class _Reader:
 
     def assignment(self, node: tree_sitter.Node) -> Assignment:
         name, value = self.text(node).partition("=")
-        value = value or name[len(name) :]
+        value = value or name[len(name.chars) :]
         array = node.child_by_field_name("value") if "(" in value.chars else None
         items = None
         if array and array.type == "array":
@@ -358,6 +358,6 @@ def _last_command(node: Node) -> Simple:
         return _last_command(node.links[-1][1] if node.links else node.first)
     if isinstance(node, Negation):
         return _last_command(node.item)
-    if isinstance(node, Pipeline | Sequence) and node.items:
+    if isinstance(node, (Pipeline, Sequence)) and node.items:
         return _last_command(node.items[-1])
     return node if isinstance(node, Simple) else Simple([], [], [])

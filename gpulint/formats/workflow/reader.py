@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
@@ -33,9 +32,13 @@ def read_workflow(project: Project, path: str) -> None:
         _run_jobs(project, workflow, list(workflow["jobs"].fields.values()) or [workflow["runs"]], {}, ())
     if b"workflow_call" in project.tree.peek(path):
         # Its findings depend on its callers, also when it is the only file that is checked.
-        for other in project.paths:
-            if posixpath.dirname(other) == _FOLDER and f"./{path}".encode() in project.tree.peek(other):
+        for other in project.once(_workflows, lambda: _workflows(project)):
+            if f"./{path}".encode() in project.tree.peek(other):
                 read_workflow(project, other)
+
+
+def _workflows(project: Project) -> list[str]:
+    return [path for path in project.paths if path.rpartition("/")[0] == _FOLDER]
 
 
 def _run_jobs(

@@ -52,7 +52,7 @@ class Node:
     @property
     def is_plain(self) -> bool:
         """Whether this is a scalar without quotes or a tag, which YAML may read as a number."""
-        return isinstance(self.content, str | Text) and not self.style and not self.tag
+        return isinstance(self.content, (str, Text)) and not self.style and not self.tag
 
     @property
     def string(self) -> str | None:
@@ -103,7 +103,7 @@ class Node:
         pending = [self]
         while pending:
             yield (node := pending.pop())
-            if isinstance(node.content, dict | list):
+            if isinstance(node.content, (dict, list)):
                 pending += reversed([*node.fields.values(), *node])
 
 
@@ -130,14 +130,14 @@ def parse_json(source: Source) -> Node:
 
 def _documents(source: Source, offset: int, text: str, language: str) -> list[Node]:
     from ruamel.yaml import YAML
-    from ruamel.yaml.cyaml import CParser
+    from ruamel.yaml.cyaml import CBaseLoader
     from ruamel.yaml.error import YAMLError
 
     if len(text) > limits.YAML_BYTES:
         raise limits.too_large(limits.YAML_BYTES)
     # The C parser is forty times faster, but refuses some valid YAML, such as `[80:80]`.
     with suppress(YAMLError):
-        return _Composer(source, offset, iter(CParser(text).get_event, None)).documents()
+        return _Composer(source, offset, iter(CBaseLoader(text).get_event, None)).documents()
     try:
         return _Composer(source, offset, YAML(typ="safe", pure=True).parse(text)).documents()
     except (YAMLError, ValueError, AssertionError) as error:

@@ -37,7 +37,7 @@ def architecture_settings(module: Module, lines: list[int] | None) -> Iterator[S
         value, parent = string_of(node) or "", module.parent(node)
         if re.search(r"(sm|compute)_($|\{\w*\}|%[sd])", value):
             templates.append(node)
-        if not (isinstance(parent, ast.List | ast.Tuple) or last_name(parent) in ("append", "split")):
+        if not (isinstance(parent, (ast.List, ast.Tuple)) or last_name(parent) in ("append", "split")):
             continue
         if re.search(r"arch(itecture)?[= ](sm|compute)_\d", value) and not _is_looked_up(module, node):
             flags.setdefault((module.scope(node), module.guard_at(node)), []).append(module.text_of(node))
@@ -55,7 +55,7 @@ def architecture_settings(module: Module, lines: list[int] | None) -> Iterator[S
 
 
 def _option_before(items: ast.AST | None, node: ast.Constant) -> ast.expr | None:
-    pairs = pairwise(items.elts) if isinstance(items, ast.List | ast.Tuple) else ()
+    pairs = pairwise(items.elts) if isinstance(items, (ast.List, ast.Tuple)) else ()
     return next((one for one, other in pairs if other is node and string_of(one) in ("-arch", _NVCC_OPTION)), None)
 
 
@@ -74,8 +74,8 @@ def _number_settings(module: Module, templates: list[ast.Constant]) -> Iterator[
 def _filling(module: Module, template: ast.Constant) -> Iterator[tuple[ast.AST, Guard]]:
     """The items of the loop around a flag, if the flag takes each of them."""
     for above in module.ancestors(template):
-        loops = above.generators if isinstance(above, ast.ListComp | ast.GeneratorExp) else [above]
-        for loop in (each for each in loops if isinstance(each, ast.For | ast.comprehension)):
+        loops = above.generators if isinstance(above, (ast.ListComp, ast.GeneratorExp)) else [above]
+        for loop in (each for each in loops if isinstance(each, (ast.For, ast.comprehension))):
             is_used = any(last_name(node) == last_name(loop.target) for node in ast.walk(module.statement(template)))
             is_filtered = any(isinstance(node, ast.If) or getattr(node, "ifs", None) for node in ast.walk(loop))
             if is_used and not is_filtered and re.search(r"arch(itecture)?=", ast.unparse(above)):
@@ -106,7 +106,7 @@ def _is_looked_up(module: Module, node: ast.AST) -> bool:
     for above in module.ancestors(node):
         if isinstance(above, ast.Dict) and not {"nvcc", "extra_compile_args"} & set(map(string_of, above.keys)):
             return True
-        if isinstance(above, ast.Compare | ast.comprehension):
+        if isinstance(above, (ast.Compare, ast.comprehension)):
             return True
         if isinstance(above, ast.For) and above.iter in (node, *module.ancestors(node)):
             return True

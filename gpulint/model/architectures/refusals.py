@@ -27,7 +27,8 @@ class Refused(NamedTuple):
 
 def refusals(thing: Thing, lists: Iterable[ArchList], project: Project) -> Iterator[tuple[Toolkit, list[Refused]]]:
     """Where nothing names the toolkit, the oldest that the project implies is tried before the current one."""
-    lists = list(lists)
+    if not (lists := list(lists)):
+        return iter(())
     found = list(_refusals(thing, lists, project))
     is_untold = all(toolkit.release.basis is Basis.CURRENT for toolkit, _ in found)
     is_old = any((sm_range(name[3:]) or ((), ()))[1] for each in lists for _, name in each.targets)

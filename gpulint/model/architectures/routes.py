@@ -19,7 +19,7 @@ _LONGEST_LIST = 200
 
 
 def holds_only_architectures(value: Text) -> bool:
-    entries = re.split("[; ]", value.chars.strip(f"{UNKNOWN};")) if len(value) < _LONGEST_LIST else [""]
+    entries = re.split("[; ]", value.chars.strip(f"{UNKNOWN};")) if len(value.chars) < _LONGEST_LIST else [""]
     return all(entry[:1].isdigit() and sm_range(sm_name(entry) or "") for entry in entries)
 
 

@@ -49,7 +49,7 @@ class Way(NamedTuple):
 
     def lacking(self, target: str) -> list[Cause]:
         found = [part for part in self.parts if part.serves(target) is False]
-        return [part for part in found if not isinstance(part, OldLibraries | OldCompiler)] or found[:1]
+        return [part for part in found if not isinstance(part, (OldLibraries, OldCompiler))] or found[:1]
 
 
 class Verdict(NamedTuple):
@@ -71,7 +71,7 @@ def way_of(project: Project, environment: Environment) -> Way | None:
         if environment.base and environment.base.family == "ngc" and environment.cuda:
             is_ngcs = environment.torch is not None and environment.torch.is_from_base
             parts += [Libraries(environment.cuda.at, environment.cuda.version)] * is_ngcs
-        codes = next((part.codes for part in parts if isinstance(part, Wheel | LikelyWheel)), None)
+        codes = next((part.codes for part in parts if isinstance(part, (Wheel, LikelyWheel))), None)
         compiler = old_compiler(environment, codes, project) if codes else None
         parts += [*minimums(environment), *([compiler] if compiler else [])]
     if coverage is None and not parts:
@@ -134,11 +134,11 @@ def _takes_any(request: Install | None, causes: Sequence[Cause]) -> bool:
     """Whether an open requirement is content with a torch that lacks the card."""
     if request is None:
         return False
-    wheels = [cause.release for cause in causes if isinstance(cause, Wheel | LikelyWheel)]
+    wheels = [cause.release for cause in causes if isinstance(cause, (Wheel, LikelyWheel))]
     if wheels:
         return any(request.allows(dotted((*release, 0)[:3])) for release in wheels)
     return all(version(limit.version.chars) < (1, 7) for limit in request.limits) and not any(
-        isinstance(cause, Compiled | Libraries) for cause in causes
+        isinstance(cause, (Compiled, Libraries)) for cause in causes
     )
 
 
@@ -150,4 +150,4 @@ def doubt(cause: Cause) -> str:
         return ", and refuses to build the project's extensions on that card, unless TORCH_CUDA_ARCH_LIST is set"
     if isinstance(cause, OldLibraries):
         return ", and builds of that age fail or hang there in spite of their PTX"
-    return f", unless {cause.unless}" if isinstance(cause, LikelyWheel | Compiled) and cause.unless else ""
+    return f", unless {cause.unless}" if isinstance(cause, (LikelyWheel, Compiled)) and cause.unless else ""

@@ -30,9 +30,9 @@ def anchor_of(project: Project, install: Install) -> Anchor | None:
     finder = _FINDERS.get(install.name)
     if not (finder and install.is_python and install.is_floating and choices.is_from_an_index(install)):
         return None
-    if choices.may_be_there(project, install) or not choices.is_final(project, install):
+    if choices.may_be_there(install) or not choices.is_final(install):
         return None
-    return finder(project, install, min(choices.possible_pythons(project, install), default=None))
+    return finder(install, min(choices.possible_pythons(project, install), default=None))
 
 
 def pin_upgraded_away(project: Project, jax: Install) -> Install | None:
@@ -47,7 +47,7 @@ def pin_upgraded_away(project: Project, jax: Install) -> Install | None:
     latest = min(jax_extras.ceilings_for([python]), default=jax_extras.releases()[-1]) if python >= (3, 8) else ()
     halves = (other for name in ("jax", "jaxlib") for other in jax.group.named(name))
     is_free = jax.group.is_complete and all(other.is_floating for other in halves)
-    return earlier if pinned and pinned < latest and is_free and choices.is_final(project, jax) else None
+    return earlier if pinned and pinned < latest and is_free and choices.is_final(jax) else None
 
 
 def _apt_twin(install: Install) -> Anchor | None:
@@ -63,11 +63,11 @@ def _library_of(name: str) -> str:
     return next((match.expand(library) for headers, library in twins if (match := re.fullmatch(headers, name))), name)
 
 
-def _other_half_of_jax(project: Project, install: Install, python: Version | None) -> Anchor | None:
+def _other_half_of_jax(install: Install, python: Version | None) -> Anchor | None:
     """Old releases of jax require no jaxlib, so the resolver sees no conflict."""
-    others = choices.beside(project, install, "jaxlib" if install.name == "jax" else "jax")
+    others = choices.beside(install, "jaxlib" if install.name == "jax" else "jax")
     pinned = choices.exact(others[-1]) if others else None
-    if not pinned or install.extras or others[-1].extras or not choices.surely_meet(project, install, others[-1]):
+    if not pinned or install.extras or others[-1].extras or not choices.surely_meet(install, others[-1]):
         return None
     latest = min(jax_extras.ceilings_for([python] if python else []), default=jax_extras.releases()[-1])
     if install.name == "jax":
@@ -79,7 +79,7 @@ def _other_half_of_jax(project: Project, install: Install, python: Version | Non
     return Anchor(others[-1].text, dotted(pinned) if is_listed else None) if is_refused else None
 
 
-def _older_torch(project: Project, install: Install, python: Version | None) -> Anchor | None:
+def _older_torch(install: Install, python: Version | None) -> Anchor | None:
     """The newest torchaudio and torchcodec require no torch, and are built for CUDA 13."""
     group = install.group
     torches = [torch for torch in group.distinct("torch") if go_together(install, torch)]
@@ -93,14 +93,14 @@ def _older_torch(project: Project, install: Install, python: Version | None) -> 
     return Anchor(torches[0].text, fitting_release(install.name, release) if release else None)
 
 
-def _prebuilt_wheel(project: Project, torch: Install, python: Version | None) -> Anchor | None:
+def _prebuilt_wheel(torch: Install, python: Version | None) -> Anchor | None:
     final = choices.final_torch(torch)
     if not (final and final.at is torch.text and not final.version and choices.is_only_from_pypi(torch)):
         return None
     latest = releases.newest("torch", python) if python else releases.of("torch")[-1]
-    groups = [torch.group, *choices.groups_after(project, torch)]
+    groups = [torch.group, *choices.groups_after(torch)]
     for other in (other for group in groups for other in group.installs):
-        built = prebuilt(other) if other.is_python and choices.surely_meet(project, torch, other) else None
+        built = prebuilt(other) if other.is_python and choices.surely_meet(torch, other) else None
         if built and latest and built.torch < latest.numbers[:2] and surely_applies_on_linux(other):
             return Anchor(built.at, f"{dotted(built.torch)}.*")
     return None

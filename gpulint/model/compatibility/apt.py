@@ -11,7 +11,6 @@ from gpulint.model.compatibility.availability import Lack
 from gpulint.model.jobs import ActionStep
 from gpulint.model.packages import history
 from gpulint.model.packages.installs import Install
-from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
 
 _FOR_A_CUDA = r"(?:cuda|libcu(?!dnn)[a-z]+|libnpp|libnv[a-z]+)(?:-(?!compat)[a-z]+)*-(1\d)-(\d)"
@@ -19,7 +18,7 @@ _ONLY_FROM_NVIDIA = rf"{_FOR_A_CUDA}|cuda|cuda-toolkit|libcudnn\d.*|libnvinfer.*
 _SIGNS_OF_A_SOURCE = r"(?i)nvidia\.c|cuda.*(keyring|repo)|cudnn.*repo|/etc/apt|add-apt-repository|\.deb\b|non-free"
 
 
-def lack(project: Project, install: Install) -> Lack | None:
+def lack(install: Install) -> Lack | None:
     cuda = _cuda_in_name(install)
     if cuda and not facts.was_released(cuda):
         return Lack(f"is for CUDA {dotted(cuda)}, which was never released", "Use a release that exists")
@@ -27,11 +26,11 @@ def lack(project: Project, install: Install) -> Lack | None:
     built_for = install.pin.search(r"cuda(\d+\.\d+)", 1) if install.pin and is_cudnn_8 else None
     if built_for and version(built_for.chars) > last:
         return Lack(f"was never built: cuDNN 8 ends at `+cuda{dotted(last)}`", "Use that build, which suits CUDA 12")
-    if re.fullmatch(ONLY_FROM_AMD, install.name) and _has_no_other_source(project, install):
+    if re.fullmatch(ONLY_FROM_AMD, install.name) and _has_no_other_source(install):
         help = "Add repo.radeon.com first, or start from a `rocm/dev-ubuntu` image"
         return Lack("is only in AMD's repository, which this image does not add", help)
     is_nvidias = install.name == "nvidia-cuda-toolkit" or re.fullmatch(_ONLY_FROM_NVIDIA, install.name)
-    systems = _repositories(project, install) if is_nvidias and install.manager == "apt" else None
+    systems = _repositories(install) if is_nvidias and install.manager == "apt" else None
     if systems is None:
         return None
     if not systems:
@@ -41,17 +40,17 @@ def lack(project: Project, install: Install) -> Lack | None:
     return _lack_of_toolkit(cuda, systems) if cuda else None
 
 
-def _has_no_other_source(project: Project, install: Install) -> bool:
+def _has_no_other_source(install: Install) -> bool:
     start = install.environment
     is_plain = start and start.base and start.base.family == "plain" and start.is_system_known and start.os in PYTHONS
-    return bool(is_plain) and not any(history.in_same_image(project, install, _adds_a_source))
+    return bool(is_plain) and not any(history.in_same_image(install, _adds_a_source))
 
 
-def _repositories(project: Project, install: Install) -> set[str] | None:
+def _repositories(install: Install) -> set[str] | None:
     """The systems whose repository of NVIDIA's apt reads. None if it may have other sources."""
     environment = install.environment
     family = environment.base.family if environment and environment.base else None
-    adding = history.in_same_image(project, install, _adds_a_source)
+    adding = history.in_same_image(install, _adds_a_source)
     lines = [" ".join(command.words) for command in adding if isinstance(command, Command)]
     if environment is None or any("local" in line for line in lines):
         return None

@@ -140,13 +140,13 @@ def refused_by_pip(project: Project, install: Install) -> Lack | None:
     if not (choices.is_from_an_index(install) and serves_gpu_work(install.group)):
         return None
     new_pip = Newer("pip", requirements.PIP_REFUSES_INVALID_METADATA, (3, 8))
-    pips = choices.pips_before(project, install.group)
+    pips = choices.pips_before(install.group)
     is_new = bool(pips) and pips[-1].is_version_known and choices.newest(pips[-1]) >= new_pip.since
     if is_new and (pythons := pythons_for(install)):
         is_refused = min(pythons) >= new_pip.python
     else:
         is_refused, is_new = install.is_on_host and not is_held_back(project, install, new_pip), False
-    if not is_refused or choices.may_be_satisfied(project, install):
+    if not is_refused or choices.may_be_satisfied(install):
         return None
     since = dotted(new_pip.since)
     words = f"needs metadata that pip refuses as invalid from {since} on"

@@ -95,17 +95,17 @@ def _is_resolved(project: Project, install: Install) -> bool:
     base = install.environment.base if install.environment else None
     if group.manager != "pip" or install.is_on_host or (base and base.repository == "python"):
         return True
-    return not may_predate((3, 9), install, project) or bool(choices.pips_before(project, group))
+    return not may_predate((3, 9), install, project) or bool(choices.pips_before(group))
 
 
-def undone(project: Project, install: Install) -> Iterator[Refusal]:
+def undone(install: Install) -> Iterator[Refusal]:
     """The later commands that put in a release which the package refuses when it is imported."""
     checked = requirements.CHECKED_ON_IMPORT.get(install.name, ())
-    for demand in demands(install) if checked and choices.is_final(project, install) else ():
-        later = history.installs_after(project, install, demand.name) if demand.name in checked else ()
+    for demand in demands(install) if checked and choices.is_final(install) else ():
+        later = history.installs_after(install, demand.name) if demand.name in checked else ()
         for other in (one for one in later if _is_plain(one) and not demand.admitted.meets(range_of(one))):
-            is_last = choices.is_final(project, other) and not any(choices.groups_after(project, other.group))
-            if is_last and choices.is_from_an_index(other) and choices.surely_meet(project, install, other):
+            is_last = choices.is_final(other) and not any(choices.groups_after(other.group))
+            if is_last and choices.is_from_an_index(other) and choices.surely_meet(install, other):
                 yield Refusal(demand, other)
 
 
@@ -128,7 +128,7 @@ def _is_refused(row: Row, source: Install) -> bool:
 def ceiling_from_others(project: Project, source: Install, name: str) -> Version:
     """The newest release of a package that the packages beside `source` leave open."""
     ceilings = [OPEN]
-    for other in choices.beside(project, source, *requirements.requiring(name)):
+    for other in choices.beside(source, *requirements.requiring(name)):
         taken = release_taken(project, other, other.name, choices.newest(other))
         ceilings += (row.range_of(name).newest for row in requirements.rows_up_to(other.name, taken)[-1:])
     return min(ceilings)

@@ -9,7 +9,7 @@ from gpulint.facts import releases
 from gpulint.facts.provenance import OPEN, Version, ceiling, floor
 from gpulint.model.environments import Torch
 from gpulint.model.packages import history
-from gpulint.model.packages.installs import Dependency, Install, InstallGroup
+from gpulint.model.packages.installs import Dependency, Install, InstallGroup, admits
 from gpulint.model.packages.markers import go_together, surely_applies_on_linux
 from gpulint.model.packages.pythons import declared_pythons, pythons_for
 from gpulint.model.packages.torch_choice import DEFAULT, choose, offers
@@ -57,7 +57,8 @@ def searches_pypi(install: Install) -> bool:
 
 def published(install: Install) -> list[releases.Release]:
     """The releases on PyPI that it admits."""
-    return [release for release in releases.of(install.name) if install.allows(release.text)]
+    specifier = install.specifier
+    return [] if specifier is None else [one for one in releases.of(install.name) if admits(specifier, one.text)]
 
 
 def possible_pythons(project: Project, install: Install) -> frozenset[Version]:
@@ -70,41 +71,37 @@ def is_certain(thing: Thing) -> bool:
     return thing.environment is None or not thing.environment.is_in_branch
 
 
-def _is_named(thing: Thing, names: tuple[str, ...]) -> bool:
-    return isinstance(thing, Install) and thing.name in names and thing.group.changes_environment
-
-
-def beside(project: Project, install: Install, *names: str) -> list[Install]:
+def beside(install: Install, *names: str) -> list[Install]:
     """The installs of these packages, in order, that may end up in one environment with it."""
     own = [other for name in names for other in install.group.distinct(name) if go_together(install, other)]
-    found = [other for other in history.in_same_image(project, install, _is_named, names) if isinstance(other, Install)]
+    found = [other for other in history.installs_beside(install, *names) if other.group.changes_environment]
     found = [other for other in dict.fromkeys(found) if other.group is not install.group or other in own]
     return found + [other for other in own if other not in found]
 
 
-def surely_meet(project: Project, one: Install, other: Install) -> bool:
+def surely_meet(one: Install, other: Install) -> bool:
     """Whether both get installed, and into the same environment."""
     if one.group is other.group:
         return True
-    return is_certain(one) and is_certain(other) and not history.has_several_environments(project, one)
+    return is_certain(one) and is_certain(other) and not history.has_several_environments(one)
 
 
-def is_final(project: Project, install: Install) -> bool:
+def is_final(install: Install) -> bool:
     """Whether no later step removes the package or chooses it anew."""
-    later = history.installs_after(project, install, install.name)
+    later = history.installs_after(install, install.name)
     is_replaced = any(not other.is_bare or other.group.replaces_what_is_there for other in later)
-    return not is_replaced and not history.is_uninstalled_later(project, install)
+    return not is_replaced and not history.is_uninstalled_later(install)
 
 
-def may_be_there(project: Project, install: Install) -> bool:
+def may_be_there(install: Install) -> bool:
     """Whether the base image or an earlier step may have the package, so that pip would not look for it."""
     environment = install.environment
     has_full_base = not install.is_on_host and not (environment and environment.base_is_bare)
     is_kept = has_full_base and not install.group.replaces_what_is_there
-    return is_kept or history.may_be_installed_already(project, install)
+    return is_kept or history.may_be_installed_already(install)
 
 
-def may_be_satisfied(project: Project, install: Install) -> bool:
+def may_be_satisfied(install: Install) -> bool:
     """As `may_be_there`, for a package that PyTorch's images lack or hold at a release that is known."""
     environment = install.environment
     torch = environment.torch if environment else None
@@ -112,8 +109,8 @@ def may_be_satisfied(project: Project, install: Install) -> bool:
         return install.allows(torch.version) is not False
     is_pytorch_image = environment and environment.base and environment.base.family == "pytorch"
     if is_pytorch_image and not install.name.startswith(("torch", "triton")):
-        return history.may_be_installed_already(project, install)
-    return may_be_there(project, install) or (torch is not None and install.name == "torch")
+        return history.may_be_installed_already(install)
+    return may_be_there(install) or (torch is not None and install.name == "torch")
 
 
 def torch_after(group: InstallGroup) -> Torch | None:
@@ -134,15 +131,15 @@ def final_torch_build(thing: Thing) -> Torch | None:
     return choose(request) if torch and not torch.build and request and request.text is torch.at else torch
 
 
-def groups_after(project: Project, thing: Thing) -> Iterator[InstallGroup]:
-    later = history.after(project, thing, isinstance, InstallGroup)
+def groups_after(thing: Thing) -> Iterator[InstallGroup]:
+    later = history.after(thing, isinstance, InstallGroup)
     return (group for group in later if isinstance(group, InstallGroup))
 
 
-def pips_before(project: Project, group: InstallGroup) -> list[Install]:
+def pips_before(group: InstallGroup) -> list[Install]:
     """The earlier installs that choose a release of pip itself."""
-    later = set(history.after(project, group, _chooses_pip))
-    pips = (one for one in history.in_same_image(project, group, _chooses_pip) if one not in later)
+    later = set(history.after(group, _chooses_pip))
+    pips = (one for one in history.in_same_image(group, _chooses_pip) if one not in later)
     return [one for one in pips if isinstance(one, Install) and one.group is not group]
 
 

@@ -16,7 +16,7 @@ _IN_PYTORCH_IMAGES = ("numpy", "setuptools", "mkl", "torch", "torchvision", "tor
 
 def is_held_back(project: Project, source: Install, newer: Newer) -> bool:
     """Whether anything may keep the newer releases out. `source` names the package, or depends on it."""
-    groups = [source.group, *choices.groups_after(project, source)]
+    groups = [source.group, *choices.groups_after(source)]
     if any(newer.name in group.constrained or group.is_locked or not group.is_complete for group in groups):
         return True
     if source.group.takes_the_lowest or _is_kept_by_openmp(source, newer):
@@ -45,7 +45,7 @@ def _may_be_in_base(source: Install, newer: Newer) -> bool:
 
 def _is_bounded_by_another(project: Project, source: Install, newer: Newer) -> bool:
     known = [bound for bound in pairs.OTHER_BOUNDS if bound.other == newer.name and bound.limit <= newer.since]
-    others = choices.beside(project, source, *sorted({bound.name for bound in known}))
+    others = choices.beside(source, *sorted({bound.name for bound in known}))
     if any(bound.name == other.name and bound.holds(choices.newest(other)) for other in others for bound in known):
         return True
     top = bounds.ceiling_from_others(project, source, newer.name)
@@ -62,5 +62,5 @@ def _has_old_python(project: Project, install: Install, newer: Newer) -> bool:
         return (min(pythons) if pythons else max(install.group.pythons)) < newer.python
     # A pinned framework may have no wheel for a Python that is new enough.
     later = [(3, minor) for minor in range(newer.python[-1], 20)]
-    pinned = (choices.published(one) for one in choices.beside(project, install, *releases.packages()) if one.pin)
+    pinned = (choices.published(one) for one in choices.beside(install, *releases.packages()) if one.pin)
     return any(found and not any(one.has_wheel(python) for one in found for python in later) for found in pinned)

@@ -41,7 +41,7 @@ def builds_that_import_torch(project: Project, group: InstallGroup) -> Iterator[
     for install in group.installs:
         name = source_only.REPOSITORIES.get(install.name, install.name)
         script = source_only.IMPORT_TORCH.get(name)
-        if script and _is_built(project, install, script):
+        if script and _is_built(install, script):
             yield SourceBuild(install.text, name, script.has_pyproject)
     for local in group.local_projects:
         if found := project.once((_own_build, local.path), partial(_own_build, project, local)):
@@ -49,7 +49,7 @@ def builds_that_import_torch(project: Project, group: InstallGroup) -> Iterator[
         elif (name := _outside_repository(project, local, group)) in source_only.IMPORT_TORCH:
             script = source_only.IMPORT_TORCH[name]
             # The older releases of those that have a pyproject.toml now were built in other ways.
-            may_be_old = not clones_before(group) or any(history.in_same_image(project, group, _chooses_a_revision))
+            may_be_old = not clones_before(group) or any(history.in_same_image(group, _chooses_a_revision))
             if script.in_repository and not (script.has_pyproject and may_be_old):
                 yield SourceBuild(local.text, name, script.has_pyproject)
 
@@ -68,7 +68,7 @@ def _outside_repository(project: Project, local: LocalProject, group: InstallGro
     return source_only.REPOSITORIES.get(name, name)
 
 
-def _is_built(project: Project, install: Install, script: source_only.SetupScript) -> bool:
+def _is_built(install: Install, script: source_only.SetupScript) -> bool:
     # Whoever picks an extra of a list that nothing installs also picks the options.
     if not surely_applies_on_linux(install) or (install.section and not install.group.command):
         return False
@@ -77,12 +77,7 @@ def _is_built(project: Project, install: Install, script: source_only.SetupScrip
         return script.in_repository and install.url.chars.startswith("git+") and not is_old_tag
     has_wheels = prebuilt(install) or install.sources or not has_only_public_indexes(install)
     is_source = script.on_pypi_below is not None and choices.newest(install) < script.on_pypi_below
-    return (
-        is_source
-        and not has_wheels
-        and choices.is_from_an_index(install)
-        and not choices.may_be_satisfied(project, install)
-    )
+    return is_source and not has_wheels and choices.is_from_an_index(install) and not choices.may_be_satisfied(install)
 
 
 def _own_build(project: Project, local: LocalProject) -> SourceBuild | None:
@@ -108,7 +103,7 @@ def isolation(project: Project, group: InstallGroup, build: SourceBuild) -> Isol
         return Isolation.NO
     if group.manager != "pip" or build.has_pyproject or "--use-pep517" in group.flags:
         return Isolation.ALWAYS
-    if pips := choices.pips_before(project, group):
+    if pips := choices.pips_before(group):
         pip = pips[-1]
         is_new = choices.newest(pip) >= source_only.PIP_ALWAYS_ISOLATES
         python = min(choices.possible_pythons(project, pip), default=(3, 9))
@@ -116,7 +111,7 @@ def isolation(project: Project, group: InstallGroup, build: SourceBuild) -> Isol
     if group.environment and group.environment.python and group.environment.python.version < (3, 9):
         return Isolation.NO
     # An image's own pip is as old as the image, and has `wheel` beside it.
-    is_images_own = not group.is_on_host and not any(history.in_same_image(project, group, _makes_python))
+    is_images_own = not group.is_on_host and not any(history.in_same_image(group, _makes_python))
     return Isolation.NO if is_images_own else Isolation.WITH_A_NEW_PIP
 
 

@@ -31,7 +31,7 @@ def misfit_of(project: Project, install: Install) -> Misfit | None:
     question = {"bitsandbytes": _missing_library, "flash-attn": _bad_wheel}.get(install.name)
     if not (question and install.is_python and choices.is_from_an_index(install) and has_only_public_indexes(install)):
         return None
-    return question(project, install) if choices.is_final(project, install) else None
+    return question(project, install) if choices.is_final(install) else None
 
 
 def _is_set(project: Project, name: str) -> bool:
@@ -70,7 +70,7 @@ def _bad_wheel(project: Project, install: Install) -> Misfit | None:
             continue
         if row.only_with_old_abi and link_pages.has_new_abi(held, version(torch.toolkit)[:2]):
             continue
-        if not (_is_set(project, "FLASH_ATTENTION_FORCE_BUILD") or choices.may_be_satisfied(project, install)):
+        if not (_is_set(project, "FLASH_ATTENTION_FORCE_BUILD") or choices.may_be_satisfied(install)):
             words = f"downloads a wheel that fails to import beside torch {torch.version}, with an undefined symbol"
             return Misfit(words, row.instead, torch.at, install.pin is not None and not install.is_on_host)
     return None

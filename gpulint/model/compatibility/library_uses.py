@@ -44,7 +44,7 @@ def gap_of(project: Project, install: Install) -> Gap | None:
     if not (library and install.is_python and not install.section and choices.is_from_an_index(install)):
         return None
     folder = _folder_served(project, install)
-    if folder is None or not choices.is_final(project, install) or (install.pin and not install.version):
+    if folder is None or not choices.is_final(install) or (install.pin and not install.version):
         return None
     if library.is_general and not serves_gpu_work(install.group):
         return None

@@ -52,7 +52,7 @@ class Meeting(NamedTuple):
 def meetings(project: Project, install: Install) -> Iterator[Meeting]:
     """The pairs that it is a side of. Each side gives the same meeting."""
     for pair in pairs.with_side(install.name):
-        olds = _old_sides(project, install, pair)
+        olds = _old_sides(install, pair)
         arrival = arrival_of(project, olds[0].install, pair.newer) if olds else None
         if arrival and _has_extra(pair, olds[0], arrival) and _shows(project, pair, olds[0].install):
             yield Meeting(pair, olds, arrival)
@@ -68,37 +68,37 @@ def _has_extra(pair: Pair, old: Old, arrival: Arrival) -> bool:
     return is_resolved and is_forced and any(extra.chars in pair.extras for extra in named.extras)
 
 
-def _old_sides(project: Project, install: Install, pair: Pair) -> list[Old]:
+def _old_sides(install: Install, pair: Pair) -> list[Old]:
     found = [
         Old(one.name, one.text, choices.described(one), one)
-        for one in choices.beside(project, install, *pair.names)
+        for one in choices.beside(install, *pair.names)
         if pair.holds(choices.newest(one))
         and (conda.is_from_pytorch_channel(one) if pair.manager == "conda" else one.is_python)
         and choices.is_from_an_index(one)
         and (not pair.is_only_of_pypi or choices.is_only_from_pypi(one))
-        and choices.surely_meet(project, install, one)
-        and choices.is_final(project, one)
+        and choices.surely_meet(install, one)
+        and choices.is_final(one)
     ]
     torch = choices.final_torch(install) if "torch" in pair.names and install.is_python else None
     if not found and torch and torch.is_from_base and torch.version and pair.holds(version(torch.version)):
         return [Old("torch", torch.at, f"the image's torch {torch.version}", install)]
     if found or not (torch and len(version(torch.version)) > 1 and pair.holds(version(torch.version))):
         return found
-    requests = choices.beside(project, install, *_TORCH_FAMILY)
+    requests = choices.beside(install, *_TORCH_FAMILY)
     if request := next((one for one in requests if one.text is torch.at and one.is_python), None):
         # A companion, an index or the Python has chosen the release.
-        is_judged = _is_chosen_for_all(request) and choices.surely_meet(project, install, request)
+        is_judged = _is_chosen_for_all(request) and choices.surely_meet(install, request)
         is_judged = is_judged and (not pair.is_only_of_pypi or choices.is_only_from_pypi(request))
         words = f"the torch {torch.version} that `{request.text}` gives here"
-        return [Old("torch", request.text, words, request)] if is_judged and choices.is_final(project, request) else []
-    condas = (one for one in choices.beside(project, install, "pytorch") if one.text is torch.at)
+        return [Old("torch", request.text, words, request)] if is_judged and choices.is_final(request) else []
+    condas = (one for one in choices.beside(install, "pytorch") if one.text is torch.at)
     is_new_here = (
         install.name not in _COME_WITH_CONDA or install.is_upgraded or choices.oldest(install) >= pair.newer.since
     )
     return [
         Old("pytorch", one.text, choices.described(one), install)
         for one in condas
-        if is_new_here and one.manager == "conda" and choices.surely_meet(project, install, one)
+        if is_new_here and one.manager == "conda" and choices.surely_meet(install, one)
     ]
 
 
@@ -112,7 +112,7 @@ def _is_chosen_for_all(request: Install) -> bool:
 
 def arrival_of(project: Project, install: Install, newer: Newer) -> Arrival | None:
     """None unless the environment of `install` gets the newer releases, as far as the project tells."""
-    named = [other for other in choices.beside(project, install, newer.name) if may_apply_on_linux(other)]
+    named = [other for other in choices.beside(install, newer.name) if may_apply_on_linux(other)]
     deciding = next((one for one in reversed(named) if one.limits or one.url or one.is_upgraded), None)
     if deciding and not (choices.is_from_an_index(deciding) and choices.newest(deciding) >= newer.since):
         return None
@@ -120,14 +120,14 @@ def arrival_of(project: Project, install: Install, newer: Newer) -> Arrival | No
     if newer.below and bounds.release_taken(project, deciding or install, newer.name, top) >= newer.below:
         return None
     if deciding and choices.oldest(deciding) >= newer.since:
-        return _from(deciding, newer, True) if choices.surely_meet(project, install, deciding) else None
+        return _from(deciding, newer, True) if choices.surely_meet(install, deciding) else None
     bringers = (
         one
-        for one in choices.beside(project, install, *newer.brought_by)
+        for one in choices.beside(install, *newer.brought_by)
         if "--no-deps" not in one.group.flags and one.is_python == install.is_python
     )
     sources = [deciding] if deciding else named or bringers
-    source = next((one for one in sources if choices.surely_meet(project, install, one)), None)
+    source = next((one for one in sources if choices.surely_meet(install, one)), None)
     if newer.name in _TORCH_FAMILY:
         return _with_torch(project, install, newer, source)
     is_open = source and choices.is_from_an_index(source) and not is_held_back(project, source, newer)
@@ -147,7 +147,7 @@ def _with_torch(project: Project, install: Install, newer: Newer, source: Instal
         release = numbers if newer.name == "torch" else torch_facts.companions_for(newer.name, numbers)[0]
         is_there = source or torch.is_from_base or newer.name == "torch"
         return Arrival(torch.at, None, True) if is_there and release >= newer.since else None
-    family = choices.beside(project, install, "torch", "pytorch", *companions.BUILT_FOR_TORCH, *torch_facts.PIN_TORCH)
+    family = choices.beside(install, "torch", "pytorch", *companions.BUILT_FOR_TORCH, *torch_facts.PIN_TORCH)
     is_free = all(one.is_floating and one.is_python and choices.is_only_from_pypi(one) for one in family)
     is_open = source and is_free and not is_held_back(project, source, newer)
     return _from(source, newer, False) if source and is_open else None
@@ -160,7 +160,7 @@ def _shows(project: Project, pair: Pair, old: Install) -> bool:
     if pair.is_general and not serves_gpu_work(old.group):
         return False
     checked = [name for name in (*pair.names, pair.newer.name) if name in pairs.CHECKED_BY_MIM]
-    if any(_is_by_mim(one) for one in choices.beside(project, old, *checked)):
+    if any(_is_by_mim(one) for one in choices.beside(old, *checked)):
         return False
     if not all(arrival_of(project, old, other) for other in pair.together_with):
         return False
@@ -169,7 +169,7 @@ def _shows(project: Project, pair: Pair, old: Install) -> bool:
     if pair.avoided_by and is_written(project, pair.avoided_by, *registry.PYTHON_KINDS, *_RUN_COMMANDS):
         return False
     if pair.needs_a_build:
-        return any("--no-build-isolation" in later.flags for later in choices.groups_after(project, old))
+        return any("--no-build-isolation" in later.flags for later in choices.groups_after(old))
     if (word := pair.patched_by) is None:
         return True
     commands = (command for command in project.complete.all(Command) if command.program not in ("pip", "uv"))

@@ -11,7 +11,6 @@ from gpulint.facts.provenance import Version, version
 from gpulint.model.images.stages import StageCopy
 from gpulint.model.packages import history
 from gpulint.model.packages.installs import Install, canonical
-from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
 
 CUDA = "CUDA"
@@ -21,13 +20,13 @@ _COPIED = r"(?i)libcu|libnv|cudnn|/cuda[\d.-]*(/|$)|^/usr(/local|/lib|/lib64)?/?
 _BY_HAND = ("COPY", "ADD", "dpkg", "rpm", "tar", "cp")
 
 
-def suppliers(project: Project, thing: Thing, library: str, *needed: int) -> Iterator[Thing]:
+def suppliers(thing: Thing, library: str, *needed: int) -> Iterator[Thing]:
     """What is installed or copied, before or after `thing`, and may bring that major, or minor."""
-    return history.in_same_image(project, thing, _supplies, library, needed)
+    return history.in_same_image(thing, _supplies, library, needed)
 
 
-def may_be_supplied(project: Project, thing: Thing, library: str, *needed: int) -> bool:
-    return any(suppliers(project, thing, library, *needed))
+def may_be_supplied(thing: Thing, library: str, *needed: int) -> bool:
+    return any(suppliers(thing, library, *needed))
 
 
 def _supplies(thing: Thing, library: str, needed: Version) -> bool:

@@ -33,7 +33,7 @@ def other_build(project: Project, install: Install) -> OtherBuild | None:
     if not (built or (install.is_python and install.name in companions.BUILT_FOR_TORCH)):
         return None
     torch = _torch_beside(install)
-    if torch is None or torch.build not in ("cuda", "rocm") or not _stays(project, install):
+    if torch is None or torch.build not in ("cuda", "rocm") or not _stays(install):
         return None
     if built:
         is_other_abi = _has_other_abi(install, built, torch)
@@ -46,7 +46,7 @@ def other_build(project: Project, install: Install) -> OtherBuild | None:
     cuda = companions.cuda_on_pypi(install.name, choices.newest(install), install.pin.chars if install.pin else "")
     if not (_is_other_cuda(cuda, torch) and choices.is_from_an_index(install) and choices.is_only_from_pypi(install)):
         return None
-    is_taken = not choices.may_be_there(project, install) if install.pin else _takes_the_newest(project, install, torch)
+    is_taken = not choices.may_be_there(install) if install.pin else _takes_the_newest(project, install, torch)
     return OtherBuild(install.text, f"CUDA {cuda} on PyPI", torch, True) if is_taken else None
 
 
@@ -77,13 +77,13 @@ def _has_other_abi(install: Install, built: Prebuilt, torch: Torch) -> bool:
 def _takes_the_newest(project: Project, install: Install, torch: Torch) -> bool:
     """Beside a torch that its own command chooses, that is for companion-floats to tell."""
     environment = install.environment
-    if not environment or environment.torch != torch or history.may_be_installed_already(project, install):
+    if not environment or environment.torch != torch or history.may_be_installed_already(install):
         return False
     # NVIDIA's images have neither torchaudio nor torchcodec.
     is_ngc = environment.base is not None and environment.base.family == "ngc"
     has_new_python = min(choices.possible_pythons(project, install), default=(3, 10)) >= (3, 10)
     is_pushed_out = install.name in _BRING_A_NEW_TORCH and () < version(torch.version) < (2, 11)
-    return has_new_python and (is_ngc or not (is_pushed_out or choices.may_be_there(project, install)))
+    return has_new_python and (is_ngc or not (is_pushed_out or choices.may_be_there(install)))
 
 
 def torch_pushed_out(project: Project, install: Install) -> Torch | None:
@@ -102,7 +102,7 @@ def torch_pushed_out(project: Project, install: Install) -> Torch | None:
     if any(not other.is_floating for name in ("torch", *companions.BUILT_FOR_TORCH) for other in group.named(name)):
         return None
     is_in_base = torch.is_from_base and install.name in facts.COMPANIONS and not install.is_upgraded
-    if is_in_base or history.may_be_installed_already(project, install) or not _stays(project, install):
+    if is_in_base or history.may_be_installed_already(install) or not _stays(install):
         return None
     held, python = version(torch.version), min(choices.possible_pythons(project, install), default=None)
     last = releases.newest("torch", python) if python else None
@@ -118,12 +118,12 @@ def _index_is_ahead(install: Install, torch: Torch) -> bool:
     return len(variants) == 1 and version(torch.version) < companions.XFORMERS_ON_INDEX.get(variants[0] or "", ())
 
 
-def _stays(project: Project, install: Install) -> bool:
+def _stays(install: Install) -> bool:
     """Whether it and torch remain as they are after this command."""
-    later = history.installs_after(project, install, "torch", *facts.PIN_TORCH)
+    later = history.installs_after(install, "torch", *facts.PIN_TORCH)
     return (
         surely_applies_on_linux(install)
-        and choices.is_final(project, install)
+        and choices.is_final(install)
         and all(other.name == "torch" and other.is_floating and not other.is_upgraded for other in later)
-        and not history.has_several_environments(project, install)
+        and not history.has_several_environments(install)
     )

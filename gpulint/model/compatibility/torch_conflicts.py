@@ -14,7 +14,6 @@ from gpulint.model.packages import history
 from gpulint.model.packages.installs import Dependency, Install
 from gpulint.model.packages.markers import go_together, surely_applies_on_linux
 from gpulint.model.packages.torch_choice import choose
-from gpulint.model.project import Project
 from gpulint.model.text import Text
 
 
@@ -31,7 +30,7 @@ class Conflict(NamedTuple):
     can_repin: bool = True
 
 
-def conflict_of(project: Project, install: Install) -> Conflict | None:
+def conflict_of(install: Install) -> Conflict | None:
     need = need_of(install)
     if need is None or (need.is_only_metadata and "--no-deps" in install.group.flags):
         return None
@@ -40,7 +39,7 @@ def conflict_of(project: Project, install: Install) -> Conflict | None:
     if torches and all(_clashes(torch, install, need) for torch in torches):
         return _with_named(install, need, torches[0])
     found = None if torches else _with_another_companion(install, need)
-    return found or (None if need.is_only_metadata else _across_commands(project, install, need))
+    return found or (None if need.is_only_metadata else _across_commands(install, need))
 
 
 def _clashes(torch: Install, install: Install, need: Need) -> bool:
@@ -95,16 +94,16 @@ def _with_another_companion(install: Install, need: Need) -> Conflict | None:
     return None
 
 
-def _across_commands(project: Project, install: Install, need: Need) -> Conflict | None:
+def _across_commands(install: Install, need: Need) -> Conflict | None:
     if not (install.environment and install.is_python and surely_applies_on_linux(install)):
         return None
     dependents = (name for name in NEEDS if install.name in " ".join(row.requirements for row in NEEDS[name]))
-    if any(history.installs_after(project, install, install.name, *facts.PIN_TORCH, *dependents)):
+    if any(history.installs_after(install, install.name, *facts.PIN_TORCH, *dependents)):
         return None
-    if history.is_uninstalled_later(project, install) or history.has_several_environments(project, install):
+    if history.is_uninstalled_later(install) or history.has_several_environments(install):
         return None
     named = [one for one in install.group.named("torch") if not isinstance(one, Dependency)]
-    if later := [one for one in history.installs_after(project, install, "torch") if one.pin or one.is_upgraded]:
+    if later := [one for one in history.installs_after(install, "torch") if one.pin or one.is_upgraded]:
         # pip does not hold torch back for a package that is installed already.
         last = later[-1]
         is_left = last.environment and last.environment.python_packages.get(install.name) is install

@@ -22,14 +22,14 @@ def may_be_used(project: Project, install: Install) -> bool:
     """False only if the project has code, and neither that nor anything else in the environment leads to the wheel."""
     from gpulint.model.python import usage
 
-    if install.name == "tensorflow" and choices.beside(project, install, "torch", "jax"):
+    if install.name == "tensorflow" and choices.beside(install, "torch", "jax"):
         # The one name serves the CPU too, and beside another framework it often only reads data.
         return False
     family = install.name.partition("-")[0]
     users = wheels.USED_THROUGH.get(family, ())
-    if not usage.has_code(project) or any(history.in_same_image(project, install, _runs_other_code, (family, *users))):
+    if not usage.has_code(project) or any(history.in_same_image(install, _runs_other_code, (family, *users))):
         return True
-    if choices.beside(project, install, *users):
+    if choices.beside(install, *users):
         return True
     return is_imported(project, family) or any(usage.strings(project, family, "CUDAExecutionProvider"))
 

@@ -17,6 +17,7 @@ from gpulint.model.cpp.files import CppFile
 from gpulint.model.cpp.source_paths import DEVICE_SUFFIXES
 from gpulint.model.cpp.torch_builds import is_named_only_for_nvidia, torch_compilations
 from gpulint.model.project import Project
+from gpulint.model.python.rare_words import files_with
 from gpulint.model.things import Command
 from gpulint.model.toolchains import held_by
 
@@ -37,12 +38,9 @@ class Builds:
     def _scripts(self) -> dict[str, bool]:
         """The Python files that may name a source, and whether each uses torch to build."""
         tree = self._project.tree
-        own = set(self._project.paths)
-        return {
-            path: b"cpp_extension" in data
-            for path, data in tree.scan(registry.PYTHON)
-            if path in own and (b"cpp_extension" in data or b'.cu"' in data or b".cu'" in data)
-        }
+        scripts = tree.of_kind(self._project.paths, registry.PYTHON)
+        naming = files_with(tree, scripts, (b"cpp_extension", b'.cu"', b".cu'"))
+        return {path: b"cpp_extension" in data for path, data in naming}
 
     @cached_property
     def _by_source(self) -> dict[str, list[Compilation]]:

@@ -20,6 +20,7 @@ from gpulint.model.project import Project
 from gpulint.model.text import Text
 
 _ONLY_WORDS = bytes(byte if re.match(rb"\w", bytes([byte])) else 32 for byte in range(256))
+_IN_A_WORD = re.compile(r"\w").match
 _LOOK_AROUND = 300
 
 
@@ -90,10 +91,21 @@ class CppFile:
 
     def named(self, name: str) -> list[Site]:
         """Where a word stands outside comments and literals."""
+        if name not in self.words:
+            return []
         if name not in self._named:
-            pattern = rf"{name}\b(?<!\w{name})"
-            self._named[name] = list(self.matches(pattern)) if name in self.words else []
+            self._named[name] = list(self._occurrences(name))
         return self._named[name]
+
+    def _occurrences(self, name: str) -> Iterator[Site]:
+        """Without a pattern, since compiling one for each name takes longer than the search."""
+        blanked = self.code.blanked
+        at = blanked.find(name)
+        while at >= 0:
+            end = at + len(name)
+            if not (at and _IN_A_WORD(blanked, at - 1)) and not _IN_A_WORD(blanked, end):
+                yield Site(self, at, end)
+            at = blanked.find(name, end)
 
     def uses(self, names: Set[str]) -> list[Site]:
         """Where these names stand in code or in a macro's body, other than as members."""

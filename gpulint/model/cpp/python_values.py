@@ -138,7 +138,7 @@ class ScriptValues:
 
 
 def is_in_version_branch(module: Module, node: ast.AST) -> bool:
-    tests = [above.test for above in module.ancestors(node) if isinstance(above, ast.If | ast.IfExp)]
+    tests = [above.test for above in module.ancestors(node) if isinstance(above, (ast.If, ast.IfExp))]
     tested = (part for test in tests for name in ast.walk(test) for part in ast.walk(module.bindings.value(name)))
     return any(re.search(_NAMES_A_VERSION, last_name(part)) for part in tested)
 
@@ -167,7 +167,7 @@ def _whole_string(item: Item) -> ast.expr:
 def _is_string(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return not isinstance(node.op, ast.Add) or _is_string(node.right) or _is_string(node.left)
-    return isinstance(node, ast.Constant | ast.JoinedStr)
+    return isinstance(node, (ast.Constant, ast.JoinedStr))
 
 
 def _passes(tests: Sequence[ast.expr], name: str, item: Text) -> Guard:

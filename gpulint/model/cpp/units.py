@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from gpulint.model.cpp.compilations import ROCM, Compilation
 from gpulint.model.cpp.declarations import Declaration, declarations_in, definitions_in
 from gpulint.model.cpp.expressions import evaluate
 from gpulint.model.cpp.files import CppFile, Files, Site, files_of
+from gpulint.model.cpp.functions import Function
 from gpulint.model.cpp.predefined import Pass
 from gpulint.model.cpp.preprocessor import Preprocessor
 from gpulint.model.project import Project
@@ -23,6 +25,7 @@ from gpulint.model.toolchains import releases_met
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl")
 _CLASS = r"\b(?:struct|class)\s+(\w+)\s*(?:<.*>\s*)?(?::(?!:).*)?$"
 _POINTER_TO_A_NUMBER = r"((?:c10|at)::(?:Half|BFloat16)|double|float[24]?|(?:__)?(?:half|nv_bfloat16)2?)\s*\*"
+_IN_A_BODY = re.compile(r"if\s+constexpr|[{};]")
 _MOST_CALLERS = 200
 _MOST_EXPANSIONS = 8
 
@@ -65,7 +68,7 @@ class Unit(Preprocessor):
         )
 
     def named(self, name: str) -> Iterator[Site]:
-        return (site for file in self.files for site in file.named(name))
+        return (site for file in self.files if name in file.words for site in file.named(name))
 
     def compiles(self, site: Site, stage: Stage = Stage.INSTANTIATED) -> bool:
         """Whether the place is live and, if it is in a macro, a template or an inline function, that is used."""
@@ -279,8 +282,9 @@ def _is_reference(site: Site, is_macro: bool) -> bool:
     if site.file.code.directive_at(site.start):
         return bool(site.before and site.macro)
     function = site.function
-    is_instantiation = re.search(r"(^|[;{}])\s*template\b(?!\s*<)[^;{}]*$", site.before)
-    return is_macro or bool(function and site.start >= function.body) or bool(is_instantiation)
+    if is_macro or (function and site.start >= function.body):
+        return True
+    return "template" in site.before and bool(re.search(r"(^|[;{}])\s*template\b(?!\s*<)[^;{}]*$", site.before))
 
 
 def _may_be_discarded(site: Site) -> bool:
@@ -288,16 +292,27 @@ def _may_be_discarded(site: Site) -> bool:
     function = site.function
     if function is None or not function.is_template:
         return False
-    before = site.file.code.statements[function.body : site.start]
+    changes = site.file.project.once(
+        (_discardable, function), partial(_discardable, site.file.code.statements, function)
+    )
+    return bisect_right(changes, site.start) % 2 == 1
+
+
+def _discardable(statements: str, function: Function) -> list[int]:
+    """The offsets at which such arms start and end, in turn."""
+    start = statements.find("constexpr", function.body, function.end)
+    changes: list[int] = []
     blocks = [False]
-    for token in re.findall(r"if\s+constexpr|[{};]|\}\s*(?=else)" if "constexpr" in before else "$^", before):
-        if token == "{":
+    for token in _IN_A_BODY.finditer(statements, function.body, function.end) if start >= 0 else ():
+        if token[0] == "{":
             blocks.append(False)
-        elif token == "}":
+        elif token[0] == "}":
             del blocks[max(len(blocks) - 1, 1) :]
         else:
-            blocks[-1] = token != ";"
-    return any(blocks)
+            blocks[-1] = token[0] != ";"
+        if any(blocks) != len(changes) % 2:
+            changes.append(token.end())
+    return changes
 
 
 def unit_of(project: Project, run: Pass) -> Unit:

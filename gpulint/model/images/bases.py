@@ -34,7 +34,7 @@ def environment_from(image: Image | None, declared: Mapping[str, str] = {}) -> E
     if image is None:
         return Environment()
     image = public_image(image, declared)
-    tag = image.tag or image.text[len(image.text) :]
+    tag = image.tag or image.text[len(image.text.chars) :]
     environment = Environment(
         base=image,
         vendor=Fact(image.vendor, image.text) if image.vendor else None,

@@ -6,7 +6,7 @@ import re
 
 from gpulint.facts.host_compilers import OF_DISTRIBUTIONS
 from gpulint.facts.vendor_packages import UBUNTU_LATEST
-from gpulint.model.earlier_steps import before, line_of
+from gpulint.model.earlier_steps import before
 from gpulint.model.jobs import ActionStep
 from gpulint.model.text import Text
 from gpulint.model.things import Command
@@ -23,7 +23,7 @@ def stock_gcc(command: Command) -> Text | None:
     if environment is None or any(name in command.variables for name in _NAME_ONE):
         return None
     actions = [thing for thing in earlier if isinstance(thing, ActionStep)]
-    if any(re.search(_MAY_CHOOSE, line_of(thing)) for thing in earlier if isinstance(thing, Command)):
+    if any(re.search(_MAY_CHOOSE, thing.line) for thing in earlier if isinstance(thing, Command)):
         return None
     if not all(re.match(r"actions/|[\w-]+/cuda-toolkit@", step.text.chars) for step in actions):
         return None

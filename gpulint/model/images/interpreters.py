@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gpulint.facts.base_images import SYSTEM_PYTHON
-from gpulint.model.earlier_steps import earlier, line_of
+from gpulint.files.searching import occurs
+from gpulint.model.earlier_steps import earlier
 from gpulint.model.environments import Environment
 from gpulint.model.images.file_map import absolute
 from gpulint.model.images.stages import StageCopy
@@ -21,6 +22,7 @@ _BRINGS_ANOTHER = (
     r"(?i)conda|mamba|forge|pyenv|/python-3|^\S*uv (python|venv|sync|tool)|virtualenv|poetry|pipenv|pixi"
     r"|activate.*(rc|profile)|/etc/environment|^(cp|mv|sed|COPY|ADD) .*bin/(python|pip)|^apt.* (remove|purge) .*python"
 )
+_MAY_CHANGE = f"{_BRINGS_ANOTHER}|get-pip|ensurepip"
 _ARRANGE_PYTHONS = ("source", ".", "venv", "ln", "update-alternatives")
 _MOST_LINKS = 8
 
@@ -102,9 +104,9 @@ class Interpreters:
             self._give_pip(command)
 
     def _run(self, command: Command) -> None:
-        line, words = line_of(command), command.words
+        line, words = command.line, command.words
         piped = " ".join(command.piped_from.words) if command.piped_from else ""
-        if re.search(_BRINGS_ANOTHER, line):
+        if occurs(_BRINGS_ANOTHER, line):
             self.is_known = False
         elif command.program in ("source", "."):
             self._is_activated |= "activate" in line
@@ -151,8 +153,8 @@ def _may_change_a_python(thing: Thing) -> bool:
     if isinstance(thing, Install):
         return thing.name == "pip" or thing.manager == "apt"
     if isinstance(thing, Command):
-        line = f"{line_of(thing)} {line_of(thing.piped_from) if thing.piped_from else ''}"
-        return thing.program in _ARRANGE_PYTHONS or bool(re.search(f"{_BRINGS_ANOTHER}|get-pip|ensurepip", line))
+        line = f"{thing.line} {thing.piped_from.line if thing.piped_from else ''}"
+        return thing.program in _ARRANGE_PYTHONS or occurs(_MAY_CHANGE, line)
     return isinstance(thing, StageCopy)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from gpulint.facts import toolkit_libraries as facts
 from gpulint.model.cmake.commands import CMakeBuild
-from gpulint.model.earlier_steps import line_of
 from gpulint.model.environments import Environment
 from gpulint.model.images.stages import BuiltStage, StageCopy
 from gpulint.model.packages.installs import Install
@@ -87,5 +86,5 @@ def _may_bring(thing: Thing) -> bool:
     if not isinstance(thing, Command) or thing.option("--from"):
         return False
     is_by_hand = thing.program in ("COPY", "ADD", "cp", "tar", "dpkg", "rpm", "amdgpu-install")
-    is_built = thing.program == "git" and re.search(r"(?i)rocm|nvidia", line_of(thing))
-    return bool(is_built or (is_by_hand and re.search(r"(?i)libcu|cudnn|nccl|rocm|\.so\b|amdgpu", line_of(thing))))
+    is_built = thing.program == "git" and re.search(r"(?i)rocm|nvidia", thing.line)
+    return bool(is_built or (is_by_hand and re.search(r"(?i)libcu|cudnn|nccl|rocm|\.so\b|amdgpu", thing.line)))

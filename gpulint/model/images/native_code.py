@@ -19,14 +19,14 @@ from gpulint.model.things import Command, Setting
 _WITHOUT_GOMP = r"(?i)OPENMP\w*(:BOOL)?=(off|0|false)|NO_OPENMP|clang|icx|-static"
 
 
-def compiler_for(project: Project, install: Install) -> str | None:
+def compiler_for(install: Install) -> str | None:
     """The compiler that pip surely needs for a package."""
     compiler, releases = COMPILED_ON_INSTALL.get(install.name, (None, None))
     if not (compiler and install.is_python and choices.is_from_an_index(install) and choices.is_certain(install)):
         return None
     if releases and not releases[0] <= choices.newest(install) < releases[1]:
         return None
-    is_source = has_only_public_indexes(install) and not history.may_be_installed_already(project, install)
+    is_source = has_only_public_indexes(install) and not history.may_be_installed_already(install)
     return compiler if is_source and "--only-binary" not in install.group.flags else None
 
 
@@ -44,7 +44,7 @@ def holds_openmp_code(project: Project, copy: StageCopy) -> bool:
     sources = " ".join(source.chars for source in copy.sources)
     packages = (one for one in origin.history(Install) if re.match(USE_OPENMP, one.name))
     if is_python_environment(sources):
-        return any(compiler_for(project, one) for one in packages)
+        return any(compiler_for(one) for one in packages)
     if not re.search(r"\b(build|bin)\b", sources):
         return False
     if any(commands_matching(origin.history(Command), rf"^git clone (?!.*(-b|--branch) b[12]\d{{3}}\b).*{USE_OPENMP}")):

@@ -7,7 +7,7 @@ import re
 from gpulint.facts import distributions as facts
 from gpulint.facts.base_images import PYTORCH_WITHOUT_CONDA, within
 from gpulint.facts.provenance import version
-from gpulint.model.earlier_steps import commands_before, commands_matching, line_of
+from gpulint.model.earlier_steps import commands_before, commands_matching
 from gpulint.model.environments import Environment
 from gpulint.model.images.references import Image
 from gpulint.model.images.stages import StageCopy
@@ -100,10 +100,10 @@ def _may_bring(thing: Thing, package: str) -> bool:
         return thing.name in ("CC", "CXX") and package in ("gcc", "g++")
     if not isinstance(thing, Command):
         return False
-    if re.search(_BRINGS_A_SYSTEM, line_of(thing).lower()):
+    if re.search(_BRINGS_A_SYSTEM, thing.line.lower()):
         return True
     if thing.program in ("COPY", "ADD") and not thing.option("--from") and _is_of_the_system(thing.outputs[0].chars):
-        return len(thing.outputs[0]) > 1
+        return len(thing.outputs[0].chars) > 1
     words = " ".join([*thing.words, *(text.chars for text in thing.outputs)]).lower()
     sign = _SIGNS.get(package, rf"(?<![a-z]){re.escape(package)}(?![a-z])")
     is_an_install = thing.program in ("apt", "pip") or (thing.program == "uv" and package not in _OF_PYTHON)

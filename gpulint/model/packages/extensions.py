@@ -47,7 +47,7 @@ def compiled_extensions(project: Project, group: InstallGroup) -> list[CompiledE
         return []
     variables = group.command.variables if group.command else {}
     is_forced = "FORCE_CUDA" in variables and variables["FORCE_CUDA"].chars == "1"
-    found = [_from_source(project, install, variables, is_forced) for install in group.installs]
+    found = [_from_source(install, variables, is_forced) for install in group.installs]
     found += [_from_folder(project, local, is_forced, group) for local in group.local_projects]
     if not any(found) and group.command and "--cuda_ext" in " ".join(group.command.words):
         # Apex's switch. Its setup.py chooses architectures where there is no GPU.
@@ -55,9 +55,7 @@ def compiled_extensions(project: Project, group: InstallGroup) -> list[CompiledE
     return [extension for extension in found if extension]
 
 
-def _from_source(
-    project: Project, install: Install, variables: Mapping[str, Text], is_forced: bool
-) -> CompiledExtension | None:
+def _from_source(install: Install, variables: Mapping[str, Text], is_forced: bool) -> CompiledExtension | None:
     name = source_only.REPOSITORIES.get(install.name, install.name)
     location = install.url.chars if install.url else ""
     if not surely_applies_on_linux(install) or not install.is_version_known:
@@ -70,9 +68,7 @@ def _from_source(
     skip = {**variables, **install.group.build_variables.get(name, {})}.get(source_only.SKIP_SWITCHES[name])
     if skip and skip.chars.upper() not in ("FALSE", "0", ""):
         return None
-    is_source = (
-        re.search(r"^git\+(?!.*subdirectory)|\.tar\.gz", location) if location else _finds_no_wheel(project, install)
-    )
+    is_source = re.search(r"^git\+(?!.*subdirectory)|\.tar\.gz", location) if location else _finds_no_wheel(install)
     may_download = not location and not any(variable.endswith("_FORCE_BUILD") for variable in variables)
     return CompiledExtension(install.text, name, True, may_download) if is_source else None
 
@@ -82,12 +78,12 @@ def _from_repository(at: Text, repository: str) -> CompiledExtension | None:
     return CompiledExtension(at, repository, repository in source_only.OWN_LISTS) if is_compiled else None
 
 
-def _finds_no_wheel(project: Project, install: Install) -> bool:
+def _finds_no_wheel(install: Install) -> bool:
     """Any index but PyPI and PyTorch's may hold a wheel that somebody built."""
     base = install.environment.base if install.environment else None
     if "--only-binary" in install.group.flags:
         return False
-    if (base and base.family == "ngc") or history.may_be_installed_already(project, install):
+    if (base and base.family == "ngc") or history.may_be_installed_already(install):
         return False
     if install.version and not source_only.PROVENANCE.covers(version(install.version)):
         return False
@@ -161,7 +157,7 @@ def _is_always_used(module: Module, node: ast.AST) -> bool:
 
     helpers = (one for one in module.root.body if isinstance(one, ast.FunctionDef) and node in ast.walk(one))
     helper = next((one for one in helpers if "cuda" in one.name.lower()), None)
-    if helper and not any(isinstance(one, ast.If | ast.IfExp | ast.Try) for one in ast.walk(helper)):
+    if helper and not any(isinstance(one, (ast.If, ast.IfExp, ast.Try)) for one in ast.walk(helper)):
         # Its name gives such a function a guard, but only its callers tell whether it runs.
         calls = (
             one for one in ast.walk(module.root) if isinstance(one, ast.Call) and one.lineno > (helper.end_lineno or 0)
@@ -170,7 +166,7 @@ def _is_always_used(module: Module, node: ast.AST) -> bool:
     if g.assume(module.flow.guard(node, ("OSError",)), {str(MAIN): True}) is not True:
         return False
     parent = module.parent(node)
-    while isinstance(parent, ast.List | ast.Tuple | ast.ListComp):
+    while isinstance(parent, (ast.List, ast.Tuple, ast.ListComp)):
         parent = module.parent(parent)
     if not isinstance(parent, ast.Assign) or not isinstance(target := parent.targets[0], ast.Name):
         return True

@@ -2,83 +2,70 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Hashable, Iterator
 from itertools import takewhile
+from typing import cast
 
+from gpulint.files.searching import occurs
 from gpulint.model.images.stages import StageCopy
 from gpulint.model.packages.installs import Install, canonical
-from gpulint.model.project import Project
 from gpulint.model.things import Command, Thing
-
-_Test = Callable[..., bool]
+from gpulint.model.timeline import Test, Timeline
 
 _BATCH = r"\*\.whl$|wheel\w*/\*$|(-packages|venv|conda)/?$"
 
 
-class _Timeline:
-    """What happens in one image or script, in order."""
-
-    def __init__(self, things: Iterable[Thing]) -> None:
-        self.things = list(things)
-        self.positions = {thing: position for position, thing in enumerate(self.things)}
-        self._selections: dict[object, list[Thing]] = {}
-
-    def selected(self, test: _Test, *arguments: object) -> list[Thing]:
-        """Worked out once, so that a rule that asks for each install does not read everything each time."""
-        if (test, arguments) not in self._selections:
-            self._selections[test, arguments] = [thing for thing in self.things if test(thing, *arguments)]
-        return self._selections[test, arguments]
-
-
-def _timelines(project: Project, thing: Thing) -> list[_Timeline]:
+def _timelines(thing: Thing) -> list[Timeline]:
     """The history of the thing's environment, and of each that starts from it."""
-    stages = [thing.environment.history] if thing.environment and thing.environment.history else []
+    environment = thing.environment
+    stages = [environment.history] if environment and environment.history else []
     for stage in stages:
         stages += stage.children
-    return [project.once((_Timeline, stage), partial(_Timeline, stage.history(Thing))) for stage in stages]
+    return [stage.timeline for stage in stages]
 
 
-def in_same_image(project: Project, thing: Thing, test: _Test, *arguments: object) -> Iterator[Thing]:
+def in_same_image(thing: Thing, test: Test, *arguments: Hashable) -> Iterator[Thing]:
     """What passes `test(other, *arguments)`, before or after it, also in the stages that start from its own."""
-    return (other for timeline in _timelines(project, thing) for other in timeline.selected(test, *arguments))
+    return (other for timeline in _timelines(thing) for other in timeline.selected(test, *arguments))
 
 
-def after(project: Project, thing: Thing, test: _Test, *arguments: object) -> Iterator[Thing]:
-    for timeline in _timelines(project, thing):
-        selected = timeline.selected(test, *arguments)
-        position = timeline.positions.get(thing, len(timeline.things))
-        start = bisect_right(selected, position, key=timeline.positions.__getitem__)
-        yield from (selected[index] for index in range(start, len(selected)))
+def after(thing: Thing, test: Test, *arguments: Hashable) -> Iterator[Thing]:
+    for timeline in _timelines(thing):
+        yield from timeline.after(thing, timeline.selected(test, *arguments))
 
 
-def installs_after(project: Project, install: Install, *names: str) -> Iterator[Install]:
+def installs_beside(thing: Thing, *names: str) -> list[Install]:
+    """The installs of these packages in the same image."""
+    found = [other for timeline in _timelines(thing) for other in timeline.keyed(_package, names)]
+    return cast("list[Install]", found)
+
+
+def installs_after(install: Install, *names: str) -> Iterator[Install]:
     """The later installs of these packages by other commands."""
-    later = after(project, install, _is_named, names)
+    later = (other for line in _timelines(install) for other in line.after(install, line.keyed(_package, names)))
     return (other for other in later if isinstance(other, Install) and other.group is not install.group)
 
 
-def _is_named(thing: Thing, names: tuple[str, ...]) -> bool:
-    return isinstance(thing, Install) and thing.name in names
+def _package(thing: Thing) -> str | None:
+    return thing.name if isinstance(thing, Install) else None
 
 
-def has_several_environments(project: Project, thing: Thing) -> bool:
+def has_several_environments(thing: Thing) -> bool:
     """If so, two commands may not install into the same one."""
-    return len(set(in_same_image(project, thing, _creates_an_environment))) > 1
+    return len(set(in_same_image(thing, _creates_an_environment))) > 1
 
 
 def _creates_an_environment(thing: Thing) -> bool:
-    line = " ".join([thing.program, *thing.words[:2]]) if isinstance(thing, Command) else ""
-    return bool(re.match(r"venv|virtualenv|uv venv|conda (env )?create", line))
+    if not isinstance(thing, Command):
+        return False
+    return occurs(r"^(venv|virtualenv|uv venv|conda (env )?create)", " ".join([thing.program, *thing.words[:2]]))
 
 
-def may_be_installed_already(project: Project, install: Install) -> bool:
+def may_be_installed_already(install: Install) -> bool:
     """Whether it was named before, or may have come in a batch of wheels or a copied environment."""
     if install.group.replaces_what_is_there:
         return False
-    sources = in_same_image(project, install, _may_bring, install.name)
+    sources = in_same_image(install, _may_bring, install.name)
     earlier = takewhile(lambda other: other is not install, sources)
     return any(not isinstance(other, Install) or other.group is not install.group for other in earlier)
 
@@ -88,16 +75,20 @@ def _may_bring(thing: Thing, name: str) -> bool:
         origin = thing.origin.built
         return origin is not None and any(earlier.name == name for earlier in origin.history(Install))
     words = thing.words if isinstance(thing, Command) and thing.program in ("pip", "uv", "COPY") else []
-    return _is_named(thing, (name,)) or any(re.search(_BATCH, word) for word in words[1:] if words[0] != "venv")
+    return _package(thing) == name or any(occurs(_BATCH, word) for word in words[1:] if words[0] != "venv")
 
 
-def is_uninstalled_later(project: Project, install: Install) -> bool:
+def is_uninstalled_later(install: Install) -> bool:
     """An uninstall of something that is not known counts too."""
-    return any(after(project, install, _may_remove, install.name))
+    removals = cast("Iterator[Command]", after(install, _removes))
+    return any(_may_remove(command, install.name) for command in removals)
 
 
-def _may_remove(thing: Thing, name: str) -> bool:
-    if not isinstance(thing, Command) or thing.program not in ("pip", "uv", "xargs"):
-        return False
-    is_unknown = thing.piped_from or not all(argument.is_known for argument in thing.arguments)
-    return bool({"uninstall", "remove"} & set(thing.words) and (is_unknown or name in map(canonical, thing.words)))
+def _removes(thing: Thing) -> bool:
+    words = thing.words if isinstance(thing, Command) and thing.program in ("pip", "uv", "xargs") else ()
+    return "uninstall" in words or "remove" in words
+
+
+def _may_remove(command: Command, name: str) -> bool:
+    is_unknown = command.piped_from or not all(argument.is_known for argument in command.arguments)
+    return bool(is_unknown) or name in map(canonical, command.words)

@@ -19,6 +19,7 @@ PYTHON_MANAGERS = ("pip", "uv", "poetry")
 _ByName = dict[str, list["Install"]]
 
 
+@lru_cache(maxsize=4096)
 def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
@@ -198,7 +199,7 @@ class Install(Thing):
 
     @property
     def is_python(self) -> bool:
-        return self.manager in PYTHON_MANAGERS
+        return self.group.manager in PYTHON_MANAGERS
 
     @property
     def limits(self) -> tuple[Constraint, ...]:
@@ -206,7 +207,7 @@ class Install(Thing):
         if self.decided_by:
             return self.decided_by.constraints
         from_file = self.group.constrained.get(self.name)
-        return (*self.constraints, *(from_file.constraints if from_file else ()), *self.bounds)
+        return self.constraints + (from_file.constraints if from_file else ()) + self.bounds
 
     @property
     def is_upgraded(self) -> bool:
@@ -222,7 +223,10 @@ class Install(Thing):
     @property
     def is_version_known(self) -> bool:
         """False if a variable or a command may supply the version."""
-        return not self.name.endswith(UNKNOWN) and all(limit.version.is_known for limit in self.limits)
+        for limit in self.limits:
+            if UNKNOWN in limit.version.chars:
+                return False
+        return not self.name.endswith(UNKNOWN)
 
     @property
     def is_bare(self) -> bool:
@@ -237,24 +241,34 @@ class Install(Thing):
     @property
     def pin(self) -> Text | None:
         """The version after `==` or `=`, as written. It may end in `*`, a local part or an unknown piece."""
-        return next((limit.version for limit in self.limits if limit.operator in ("==", "===", "=")), None)
+        for operator, written in self.limits:
+            if operator in ("==", "===", "="):
+                return written
+        return None
 
     @property
     def version(self) -> str | None:
         """The numbers of the pin: "2.4.1" for `==2.4.1+cu121`, "2.4" for `==2.4.*`. None for a pre-release."""
-        numbers = re.match(r"(\d+(?:\.\d+)*)(?:\.?\*|\.post\d+|[+%=-].*)?$", self.pin.chars) if self.pin else None
+        pin = self.pin
+        numbers = re.match(r"(\d+(?:\.\d+)*)(?:\.?\*|\.post\d+|[+%=-].*)?$", pin.chars) if pin else None
         return numbers[1] if numbers else None
+
+    @property
+    def specifier(self) -> str | None:
+        """Its limits as `packaging` takes them, without local parts. None if they are not known."""
+        return ",".join(map(_specifier, self.limits)) if self.is_version_known else None
 
     def allows(self, release: str) -> bool | None:
         """Whether it admits a release, whatever its local part. None if that cannot be told."""
-        return admits(",".join(map(_specifier, self.limits)), release) if self.is_version_known else None
+        return None if (specifier := self.specifier) is None else admits(specifier, release)
 
     def allowed(self, releases: Iterable[Version]) -> list[Version]:
         """Those of the releases that it surely admits. A post-release counts as its release."""
         if self.is_python and self.version and self.pin and "*" not in self.pin.chars:
             pinned = (*version(self.version), 0, 0)[:3]
             return [release for release in releases if release == pinned]
-        return [release for release in releases if self.allows(dotted(release))]
+        specifier = self.specifier
+        return [] if specifier is None else [release for release in releases if admits(specifier, dotted(release))]
 
 
 @dataclass(eq=False, repr=False)
@@ -272,7 +286,7 @@ class LostBound(Thing):
 
 
 def _specifier(limit: Constraint) -> str:
-    bound = re.split(r"\+|%2B", limit.version.chars)[0]
+    bound = limit.version.chars.partition("+")[0].partition("%2B")[0]
     if bound == "*":
         return ">=0"
     # conda's `=0.4` takes every 0.4.x.

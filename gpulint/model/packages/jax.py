@@ -46,10 +46,10 @@ def jax_at(project: Project, thing: Thing) -> Jax | None:
 def _requests(project: Project, thing: Thing) -> list[Install] | None:
     """The environment's own installs, or else those of the nearest folder that has any, or else the project's."""
     environment = thing.environment
-    if own := [install for install in history.in_same_image(project, thing, _is_jax) if isinstance(install, Install)]:
+    if own := [install for install in history.in_same_image(thing, _is_jax) if isinstance(install, Install)]:
         return own
     has_dated_base = environment and environment.base and re.search(_DATED_IMAGE, environment.base.text.chars)
-    if has_dated_base or any(history.in_same_image(project, thing, _brings_its_own)):
+    if has_dated_base or any(history.in_same_image(thing, _brings_its_own)):
         return None
     installs = [*project.complete.all(Install), *project.complete.all(Dependency)]
     requests = [install for install in installs if _is_jax(install)]

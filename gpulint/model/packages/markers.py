@@ -55,6 +55,7 @@ def _holds(marker: str, platform: _Platform, minor: int) -> bool | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def holds_on_linux(marker: str) -> bool | None:
     """True if it holds on a usual Linux machine, False if on no Linux machine, else None."""
     if all(_holds(marker, _LINUX, minor) for minor in _USUAL_MINORS):
@@ -113,5 +114,9 @@ def go_together(one: Install, other: Install) -> bool:
     sections = {one.section, other.section}
     if one.group.command is None and len(sections) > 1 and ("" not in sections or "build" in sections):
         return False
-    markers = (_marker(one), _marker(other))
+    return _hold_together(_marker(one), _marker(other))
+
+
+@lru_cache(maxsize=1024)
+def _hold_together(*markers: str) -> bool:
     return any(all(_holds(marker, *machine) for marker in markers) for machine in product(_PLATFORMS, _PYTHON_MINORS))

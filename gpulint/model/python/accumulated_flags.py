@@ -30,4 +30,4 @@ def gathered_parts(module: Module, value: ast.expr) -> Iterator[ast.expr]:
         if isinstance(call, ast.Call) and last_name(call) in ("append", "extend"):
             added += call.args
     for part in added:
-        yield from part.elts if isinstance(part, ast.List | ast.Tuple) else [part]
+        yield from part.elts if isinstance(part, (ast.List, ast.Tuple)) else [part]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from gpulint.model.python.nodes import (
 )
 
 _OPEN_A_SCOPE = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NAMED = (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler)
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.NamedExpr)
 # Comments on GPU code often speak of global memory.
 _GLOBAL = r"global [ \t]*+[^\s,;#\\]*+[ \t]*+(?![^\n,;#\\])"
@@ -75,7 +76,8 @@ class Bindings:
             for name, binding in self._read_scope(scope):
                 table.setdefault(name, []).append(binding)
             for bindings in table.values():
-                bindings.sort(key=lambda binding: start_of(binding.node))
+                if len(bindings) > 1:
+                    bindings.sort(key=lambda binding: start_of(binding.node))
         return self._tables[scope]
 
     def owner(self, name: str, at: ast.AST) -> ast.AST | None:
@@ -108,7 +110,7 @@ class Bindings:
         for index in range(len(bindings) - 1, 0, -1):
             node = bindings[index].node
             parent = self._syntax.parent(node)
-            is_plain = isinstance(node, ast.Assign | ast.AnnAssign | ast.Import | ast.ImportFrom)
+            is_plain = isinstance(node, (ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom))
             if is_plain and parent in around and (parent is scope or _shares_block(parent, node, at)):
                 return bindings[index:]
         return bindings
@@ -223,7 +225,7 @@ class Bindings:
         stores = [
             Binding(statement, statement.value)
             for statement in (self._syntax.nodes(ast.stmt, lines) if lines else ())
-            if isinstance(statement, ast.Assign | ast.AnnAssign)
+            if isinstance(statement, (ast.Assign, ast.AnnAssign))
             for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
             if isinstance(target, ast.Attribute) and target.attr == name and self.class_of_self(target) is owner
         ]
@@ -250,9 +252,11 @@ class Bindings:
                     yield parameter.arg, Binding(parameter)
         body = getattr(scope, "body", None)
         statements = list(statements_in(body)) if isinstance(body, list) else []
-        outer = {name for node in statements if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+        outer = {name for node in statements if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
         for statement in statements:
-            yield from (pair for pair in _bound_by(statement) if pair[0] not in outer or scope is syntax.root)
+            for pair in _bound_by(statement):
+                if pair[0] not in outer or scope is syntax.root:
+                    yield pair
         for walrus in self._walruses:
             if self._place(walrus).scope is scope:
                 yield walrus.target.id, Binding(walrus, walrus.value)
@@ -287,7 +291,7 @@ def statements_in(body: list[ast.stmt]) -> Iterator[ast.AST]:
 
 def imported_names(statement: ast.AST) -> Iterator[tuple[ast.alias, str, str]]:
     """For an import: each alias, the name that it binds, and the dotted name that it imports."""
-    if not isinstance(statement, ast.Import | ast.ImportFrom):
+    if not isinstance(statement, (ast.Import, ast.ImportFrom)):
         return
     for alias in statement.names:
         if isinstance(statement, ast.Import):
@@ -297,23 +301,26 @@ def imported_names(statement: ast.AST) -> Iterator[tuple[ast.alias, str, str]]:
             yield alias, alias.asname or alias.name, package + alias.name
 
 
-def _bound_by(statement: ast.AST) -> Iterator[tuple[str, Binding]]:
-    pairs: list[tuple[str, ast.expr | None]] = []
+def _bound_by(statement: ast.AST) -> list[tuple[str, Binding]]:
+    pairs: Iterable[tuple[str, ast.expr | None]] = ()
+    if isinstance(statement, (ast.Expr, ast.If, ast.Return)):
+        return []
     if isinstance(statement, ast.Assign):
         pairs = [pair for target in statement.targets for pair in _targets(target, statement.value)]
-    elif isinstance(statement, ast.AnnAssign | ast.AugAssign) and statement.value:
-        pairs = list(_targets(statement.target, statement.value))
-    elif isinstance(statement, ast.For | ast.AsyncFor):
-        pairs = list(_targets(statement.target, None))
-    elif isinstance(statement, ast.With | ast.AsyncWith):
+    elif isinstance(statement, _NAMED) and statement.name:
+        return [(statement.name, Binding(statement))]
+    elif isinstance(statement, ast.Import):
+        names = imported_names(statement)
+        return [(name, Binding(statement, None, dotted if alias.asname else name)) for alias, name, dotted in names]
+    elif isinstance(statement, ast.ImportFrom):
+        return [(name, Binding(statement, None, dotted)) for _, name, dotted in imported_names(statement)]
+    elif isinstance(statement, (ast.AnnAssign, ast.AugAssign)) and statement.value:
+        pairs = _targets(statement.target, statement.value)
+    elif isinstance(statement, (ast.For, ast.AsyncFor)):
+        pairs = _targets(statement.target, None)
+    elif isinstance(statement, (ast.With, ast.AsyncWith)):
         pairs = [pair for item in statement.items if item.optional_vars for pair in _targets(item.optional_vars, None)]
-    elif isinstance(statement, (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler)) and statement.name:
-        pairs = [(statement.name, None)]
-    elif isinstance(statement, ast.Import | ast.ImportFrom):
-        for alias, name, dotted in imported_names(statement):
-            binds_package = isinstance(statement, ast.Import) and not alias.asname
-            yield name, Binding(statement, imported=name if binds_package else dotted)
-    yield from ((name, Binding(statement, value)) for name, value in pairs)
+    return [(name, Binding(statement, value)) for name, value in pairs]
 
 
 def _targets(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[str, ast.expr | None]]:
@@ -321,8 +328,10 @@ def _targets(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[str, as
         yield target.id, value
     elif isinstance(target, ast.Starred):
         yield from _targets(target.value, None)
-    elif isinstance(target, ast.Tuple | ast.List):
-        values = value.elts if isinstance(value, ast.Tuple | ast.List) and len(value.elts) == len(target.elts) else None
+    elif isinstance(target, (ast.Tuple, ast.List)):
+        values = (
+            value.elts if isinstance(value, (ast.Tuple, ast.List)) and len(value.elts) == len(target.elts) else None
+        )
         for index, element in enumerate(target.elts):
             yield from _targets(element, values[index] if values else None)
 

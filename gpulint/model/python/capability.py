@@ -99,10 +99,10 @@ def _bounds(module: Module, comparison: ast.Compare, node: ast.expr, form: int) 
         if node not in (left, right):
             continue
         other = module.bindings.value(right if left is node else left)
-        choices = getattr(other, "elts", []) if isinstance(test, ast.In | ast.NotIn) else [other]
+        choices = getattr(other, "elts", []) if isinstance(test, (ast.In, ast.NotIn)) else [other]
         values = [value for choice in choices if (value := _capability(module, choice, form)) is not None]
         is_major = form == 1 and all(isinstance(_number(module, choice), int) for choice in choices)
-        if isinstance(test, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+        if isinstance(test, (ast.Eq, ast.NotEq, ast.In, ast.NotIn)):
             # No AMD GPU reports 8.9 or 10.0, so a test for exactly that does on ROCm what it was meant to.
             if is_major and (minor := _minor_beside(module, comparison)) is not None:
                 values, is_major = [round(value + minor / 10, 1) for value in values], False
@@ -110,7 +110,7 @@ def _bounds(module: Module, comparison: ast.Compare, node: ast.expr, form: int) 
             yield from (_Bound(value, _EXACTLY) for value in sorted(reported.intersection(values))[:1])
         elif values:
             is_strict = isinstance(test, (ast.Gt, ast.LtE) if left is node else (ast.Lt, ast.GtE))
-            is_lower = isinstance(test, ast.Gt | ast.GtE) == (left is node)
+            is_lower = isinstance(test, (ast.Gt, ast.GtE)) == (left is node)
             yield _Bound(round(values[0] + (1 if is_major else 0.1) * is_strict, 1), _FROM if is_lower else _BELOW)
 
 
@@ -150,4 +150,4 @@ def _given(module: Module, node: ast.AST) -> list[ast.AST]:
 
 def _number(module: Module, node: ast.AST) -> float | None:
     value = module.bindings.value(node)
-    return value.value if isinstance(value, ast.Constant) and isinstance(value.value, int | float) else None
+    return value.value if isinstance(value, ast.Constant) and isinstance(value.value, (int, float)) else None

@@ -18,7 +18,7 @@ def is_ruled_out(module: Module, node: ast.AST) -> bool:
     child = node
     for parent in module.ancestors(node):
         test = parent.test if isinstance(parent, ast.If) and child in parent.body else None
-        if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Gt | ast.GtE):
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Gt, ast.GtE)):
             least = _constant(module, test.comparators[0])
             if least is not None and _ceiling(module, test.left) < least + isinstance(test.ops[0], ast.Gt):
                 return True

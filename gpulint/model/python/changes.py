@@ -69,7 +69,7 @@ def _changes_at(module: Module, target: ast.AST, keys: Keys) -> list[_Change]:
     while keys and _picks(entry := module.parent(target), keys[0]) and entry:
         target, keys = entry, keys[1:]
     parent = module.parent(target)
-    if isinstance(parent, ast.Assign | ast.AugAssign) and parent.value is not target:
+    if isinstance(parent, (ast.Assign, ast.AugAssign)) and parent.value is not target:
         return [_Change(parent, Held(parent.value, keys), isinstance(parent, ast.Assign))]
     if isinstance(parent, ast.Attribute) and isinstance(call := module.parent(parent), ast.Call):
         if parent.attr in ("append", "extend", "insert") and call.args:

@@ -68,4 +68,4 @@ def _is_way_out(
 def _is_looked_at(module: Module, read: ast.expr) -> bool:
     parent = module.parent(read)
     is_shown = isinstance(parent, ast.Call) and last_name(parent) in _ONLY_SHOW
-    return is_shown or isinstance(parent, ast.Compare | ast.FormattedValue | ast.Attribute)
+    return is_shown or isinstance(parent, (ast.Compare, ast.FormattedValue, ast.Attribute))

@@ -102,7 +102,7 @@ class Conditions:
             found = self._comparison(node.left, type(node.ops[0]), node.comparators[0])
         elif isinstance(node, ast.Call):
             found = self._call(node)
-        elif isinstance(node, ast.Name | ast.Attribute):
+        elif isinstance(node, (ast.Name, ast.Attribute)):
             found = self._flag(node)
         return f"{self._undecided(node)}{asked_by_call(self._bindings, node)}" if found is None else found
 
@@ -239,7 +239,7 @@ class Conditions:
         if isinstance(left, ast.Name) and left.id == "__name__":
             return MAIN
         other = self._bindings.value(right)
-        if isinstance(other, ast.Tuple | ast.List | ast.Set) and test is ast.In:
+        if isinstance(other, (ast.Tuple, ast.List, ast.Set)) and test is ast.In:
             choices = [self.equal(left, label) if (label := string_of(item)) else None for item in other.elts]
             unmatched = g.free(self._atom(left, right)) if None in choices else False
             return g.any_of(*filter(None, choices), unmatched) if any(choices) else None

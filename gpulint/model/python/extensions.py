@@ -103,7 +103,7 @@ def _calls_sure_to_run(node: ast.AST) -> Iterator[ast.Call]:
     """A helper that works out an argument may refuse ROCm, and then no extension is made."""
     parts = [node]
     for part in parts:
-        if isinstance(part, ast.Call | ast.keyword | ast.Dict | ast.List | ast.Starred | ast.BinOp):
+        if isinstance(part, (ast.Call, ast.keyword, ast.Dict, ast.List, ast.Starred, ast.BinOp)):
             parts += ast.iter_child_nodes(part)
     return (part for part in parts if isinstance(part, ast.Call))
 

@@ -33,7 +33,7 @@ def _named_values(node: ast.AST, keywords: bool = False) -> list[tuple[ast.AST, 
         return [(key, value) for key, value in zip(node.keys, node.values, strict=True) if key]
     if isinstance(node, ast.Call) and (not keywords or last_name(node) == "dict"):
         return [(keyword, keyword.value) for keyword in node.keywords]
-    if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+    if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
         target = node.targets[0] if isinstance(node, ast.Assign) else node.target
         return [(target.slice if isinstance(target, ast.Subscript) else target, node.value)]
     return []

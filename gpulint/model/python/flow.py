@@ -18,6 +18,7 @@ from gpulint.model.python.handlers import CATCHERS, handles, tries_callbacks
 from gpulint.model.python.nodes import (
     DEFINITIONS,
     FUNCTIONS,
+    IMPORTS,
     Definition,
     Function,
     Syntax,
@@ -72,7 +73,7 @@ class Flow:
         """`is_deferred` is true on the way out of a function, whose body runs later than what is around it."""
         parent = self.syntax.parent(child)
         # Most expressions run whenever their parent does.
-        while isinstance(parent, ast.expr | ast.keyword) and type(parent) not in _BRANCHING:
+        while isinstance(parent, (ast.expr, ast.keyword)) and type(parent) not in _BRANCHING:
             if raises and isinstance(parent, ast.Lambda) and self._tries_callbacks(raises):
                 return False
             child, parent = parent, self.syntax.parent(parent)
@@ -80,19 +81,19 @@ class Flow:
             return self._tests_run(child) if is_deferred else True
         if not is_deferred and raises and self._is_handled(parent, child, raises):
             return False
-        parts = [self._branch(parent, child, False), self._before(child)]
+        own = g.all_of(self._branch(parent, child, False), self._before(child))
         if isinstance(parent, DEFINITIONS) and isinstance(child, ast.stmt):
             # A class body runs at once, but a method only once the class is used.
             is_deferred = is_deferred or isinstance(parent, FUNCTIONS)
             key: tuple[object, ...] = (parent if isinstance(parent, FUNCTIONS) else child, parent, raises, is_deferred)
             if key not in self._entries:
                 self._entries[key] = g.all_of(self._declared(parent, child), self._from(parent, raises, is_deferred))
-            return g.all_of(*parts, self._entries[key])
+            return g.all_of(own, self._entries[key])
         # The arms of a long `elif` chain share all that lies above them.
         key = (parent, raises, is_deferred)
         if key not in self._entries:
             self._entries[key] = self._from(parent, raises, is_deferred)
-        return g.all_of(*parts, self._entries[key])
+        return g.all_of(own, self._entries[key])
 
     def _is_handled(self, parent: ast.AST, child: ast.AST, raises: tuple[str, ...]) -> bool:
         if isinstance(parent, FUNCTIONS) and isinstance(child, ast.stmt):
@@ -101,7 +102,7 @@ class Flow:
 
     def is_tried_as_callback(self, use: ast.AST, raises: tuple[str, ...]) -> bool:
         """Whether a function is handed on here, in a file that calls what it is handed under a handler."""
-        is_listed = isinstance(self.syntax.parent(use), ast.Tuple | ast.List | ast.Dict)
+        is_listed = isinstance(self.syntax.parent(use), (ast.Tuple, ast.List, ast.Dict))
         return bool(is_listed or self.syntax.call_taking(use)) and self._tries_callbacks(raises)
 
     def _tries_callbacks(self, raises: tuple[str, ...]) -> bool:
@@ -124,7 +125,7 @@ class Flow:
         if type(parent) not in _BRANCHING:
             return True
         truth = self.conditions.truth
-        if isinstance(parent, ast.If | ast.While) and child is not parent.test:
+        if isinstance(parent, (ast.If, ast.While)) and child is not parent.test:
             if child in parent.body:
                 return truth(parent.test)
             return g.negate(truth(parent.test)) if isinstance(parent, ast.If) else True
@@ -139,7 +140,7 @@ class Flow:
             # A loop over the devices has no turn without one.
             over = truth(parent.iter)
             return over if g.is_about_hardware(over) else True
-        if isinstance(parent, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+        if isinstance(parent, (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)):
             loops = [] if isinstance(child, ast.comprehension) else parent.generators
             over_devices = filter(g.is_about_hardware, (truth(loop.iter) for loop in loops))
             return g.all_of(*over_devices, *(truth(test) for loop in loops for test in loop.ifs))
@@ -182,7 +183,7 @@ class Flow:
         wanted = bisect_left(block, start_of(until), key=start_of) if until else len(block)
         while (done := len(known) - 1) < wanted:
             passes = self._passes(block[done])
-            counts = passes is False or predicates.topic_of(passes) or predicates.can_be_decided(passes)
+            counts = passes is not True and _matters(passes)
             earlier = known[done]
             if counts and len(g.atoms(earlier)) > _MOST_ATOMS_KEPT:
                 earlier = g.wherever_any([earlier])
@@ -201,7 +202,7 @@ class Flow:
         return self._passing[statement]
 
     def _work_out_passing(self, statement: ast.stmt) -> Guard:
-        if isinstance(statement, ast.Return | ast.Raise | ast.Continue | ast.Break):
+        if isinstance(statement, (ast.Return, ast.Raise, ast.Continue, ast.Break)):
             return False
         if isinstance(statement, ast.Assert):
             return self.conditions.truth(statement.test)
@@ -211,7 +212,7 @@ class Flow:
                 return body
             test = self.conditions.truth(statement.test)
             return g.any_of(g.all_of(test, body), g.all_of(g.negate(test), orelse))
-        if isinstance(statement, ast.With | ast.AsyncWith):
+        if isinstance(statement, (ast.With, ast.AsyncWith)):
             is_expected = any(last_name(item.context_expr) in CATCHERS for item in statement.items)
             return is_expected or self._through(statement.body)
         if isinstance(statement, ast.Try):
@@ -221,7 +222,7 @@ class Flow:
             return g.any_of(g.all_of(probed, self._through(statement.body), self._through(statement.orelse)), recovers)
         if _imports_for_nvidia(statement):
             return g.any_of(g.NVIDIA, predicates.IMPORT_WORKED)
-        if isinstance(statement, ast.Expr | ast.Assign) and isinstance(statement.value, ast.Call):
+        if isinstance(statement, (ast.Expr, ast.Assign)) and isinstance(statement.value, ast.Call):
             return self._call_returns(statement.value, isinstance(statement, ast.Expr))
         return True
 
@@ -308,7 +309,7 @@ class Flow:
 
     def _decorator(self, written: ast.expr) -> Guard:
         node = self.bindings.value(written)
-        if isinstance(node, ast.List | ast.Tuple):
+        if isinstance(node, (ast.List, ast.Tuple)):
             return g.all_of(*map(self._decorator, node.elts))
         name = last_name(node)
         if configured := predicates.configured(name, self._configured):
@@ -326,6 +327,10 @@ class Flow:
         return g.all_of(*map(predicates.by_decorator_name, {name, last_name(written)}))
 
 
+def _matters(passes: Guard) -> bool:
+    return passes is False or bool(predicates.topic_of(passes)) or predicates.can_be_decided(passes)
+
+
 def _unless_lifted(demanded: Guard) -> Guard:
     return g.any_of(demanded, predicates.REFUSAL_LIFTED)
 
@@ -336,4 +341,5 @@ def _runs_before_tests(function: Function) -> bool:
 
 
 def _imports_for_nvidia(statement: ast.AST) -> bool:
-    return any(predicates.is_for_nvidia_alone(dotted) for _, _, dotted in imported_names(statement))
+    is_import = isinstance(statement, IMPORTS)
+    return is_import and any(predicates.is_for_nvidia_alone(dotted) for _, _, dotted in imported_names(statement))

@@ -15,7 +15,7 @@ CATCHERS = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 def handles(bindings: Bindings, parent: ast.AST, child: ast.AST, raises: tuple[str, ...]) -> bool:
     """Whether `parent` deals with one of these errors when `child` raises it."""
     caught: list[ast.expr | None] = []
-    if isinstance(parent, ast.Try | ast.TryStar) and child in parent.body:
+    if isinstance(parent, (ast.Try, ast.TryStar)) and child in parent.body:
         caught = [handler.type for handler in parent.handlers if not _passes_it_on(handler)]
     elif isinstance(parent, ast.With) and isinstance(child, ast.stmt):
         for call in (item.context_expr for item in parent.items if isinstance(item.context_expr, ast.Call)):
@@ -40,7 +40,7 @@ def _passes_it_on(handler: ast.ExceptHandler) -> bool:
     last = handler.body[-1]
     if not isinstance(last, ast.Raise) or (last.exc and last_name(last.exc) != handler.name):
         return False
-    return not any(isinstance(step, ast.Return | ast.Continue | ast.Break) for step in statements_in(handler.body))
+    return not any(isinstance(step, (ast.Return, ast.Continue, ast.Break)) for step in statements_in(handler.body))
 
 
 def _is_given(binding: Binding) -> bool:

@@ -14,6 +14,10 @@ _IMPORT = rb"import[ \t]*+(?:\([^()]*+\)|(?:[^\n\\]++|\\\r?\n?)*+)"
 
 def file_named(tree: Tree, importer: str, dotted: str) -> tuple[str, list[str]] | None:
     """The file of the longest module in a dotted name, and the names that follow the module's."""
+    return tree.ask(_file_named, importer, dotted)
+
+
+def _file_named(tree: Tree, importer: str, dotted: str) -> tuple[str, list[str]] | None:
     modules, tops = tree.ask(_modules), tree.ask(_top_folders)
     parts = dotted.lstrip(".").split(".")
     folder = importer.rpartition("/")[0]
@@ -43,8 +47,8 @@ def files_importing(tree: Tree, path: str, member: str = "") -> Iterator[str]:
     names = list(filter(None, (member, module_name(path))))
     candidates = (file for name in names for file in index.files_by_word.get(name.encode("utf-8", "replace"), ()))
     for importer in dict.fromkeys(candidates):
-        imported = (dotted for dotted in index.names_imported(importer) if not set(names).isdisjoint(dotted.split(".")))
-        files = (file_named(tree, importer, dotted) for dotted in imported)
+        by_part = index.names_imported(importer)
+        files = (file_named(tree, importer, dotted) for name in names for dotted in by_part.get(name, ()))
         if importer != path and any(found and found[0].startswith(inside) for found in files):
             yield importer
 
@@ -55,7 +59,7 @@ class _Index:
     def __init__(self, tree: Tree) -> None:
         self.files_by_word: dict[bytes, list[str]] = {}
         self._statements: dict[str, bytes] = {}
-        self._names: dict[str, list[str]] = {}
+        self._names: dict[str, dict[str, list[str]]] = {}
         for path, data in tree.scan(*registry.PYTHON_KINDS):
             code = searchable(data).replace(b"\\n", b"\n") if tree.kind(path) == registry.NOTEBOOK else searchable(data)
             lines = [code[code.rfind(b"\n", 0, at.start()) + 1 : at.end()] for at in re.finditer(_IMPORT, code)]
@@ -63,9 +67,13 @@ class _Index:
             for word in set(re.findall(rb"[\w\x80-\xff]+", statements)):
                 self.files_by_word.setdefault(word, []).append(path)
 
-    def names_imported(self, path: str) -> list[str]:
+    def names_imported(self, path: str) -> dict[str, list[str]]:
+        """The dotted names, under each of their parts."""
         if path not in self._names:
-            self._names[path] = list(self._read_names(re.sub(rb"#.*", b"", self._statements[path])))
+            by_part = self._names[path] = {}
+            for dotted in dict.fromkeys(self._read_names(re.sub(rb"#.*", b"", self._statements[path]))):
+                for part in dotted.split("."):
+                    by_part.setdefault(part, []).append(dotted)
         return self._names[path]
 
     @staticmethod

@@ -87,7 +87,7 @@ class Lists:
                 return [source.at(item, keys[1:]) for item in items[keys[0] : keys[0] + 1]]
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return list(map(source.at, items))
-            case ast.BinOp(op=ast.Add() | ast.Mult()) if not isinstance(module.parent(node), ast.List | ast.Tuple):
+            case ast.BinOp(op=ast.Add() | ast.Mult()) if not isinstance(module.parent(node), (ast.List, ast.Tuple)):
                 return list(map(source.at, _operands(node)))
             case ast.ListComp() | ast.GeneratorExp():
                 return [source.at(node.generators[0].iter if _drops_only_blanks(node) else node.elt)]
@@ -118,7 +118,7 @@ class Lists:
 def _operands(node: ast.expr) -> list[ast.expr]:
     """Iterative, because a long sum is as deep as it is long."""
     operands = []
-    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult):
+    while isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Mult)):
         operands.append(node.right)
         node = node.left
     return [node, *reversed(operands)]
@@ -135,7 +135,7 @@ def _drops_only_blanks(loop: ast.ListComp | ast.GeneratorExp) -> bool:
 def _picked_from(source: _Source) -> list[_Source] | None:
     node = source.node
     key = node.attr if isinstance(node, ast.Attribute) else getattr(getattr(node, "slice", None), "value", None)
-    if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(key, str | int):
+    if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(key, (str, int)):
         return [source.at(node.value, (key, *source.keys))]
     return None
 

@@ -131,7 +131,7 @@ class Module(Syntax):
         return sorted(lines)
 
     def _aliases(self, statement: ast.stmt) -> list[str]:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
             # `import torch.cuda` binds `torch`, whose uses spell the rest out anyway.
             return [name for alias, name, _ in imported_names(statement) if alias.asname or name == alias.name]
         if isinstance(statement, ast.Assign) and self.dotted(statement.value):

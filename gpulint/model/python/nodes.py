@@ -7,9 +7,10 @@ import json
 import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, chain
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from gpulint.files.limits import Unreadable
@@ -108,7 +109,7 @@ class Syntax:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate([len(line) + 1 for line in self._lines])]
+        return list(accumulate([len(line) + 1 for line in self._lines], initial=0))
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -207,8 +208,11 @@ class Syntax:
     def block_of(self, statement: ast.AST) -> list[ast.stmt]:
         """The statements that it stands among."""
         parent = self.parent(statement)
-        blocks: list[list[ast.stmt]] = [getattr(parent, field, []) for field in ("body", "orelse", "finalbody")]
-        return next(block for block in blocks if block and start_of(statement) <= start_of(block[-1]))
+        block: list[ast.stmt] = []
+        for field in ("body", "orelse", "finalbody"):
+            if (block := getattr(parent, field, [])) and start_of(statement) <= start_of(block[-1]):
+                break
+        return block
 
     def call_taking(self, node: ast.AST) -> tuple[ast.Call, int | str] | None:
         """The call that has the node as an argument, and the argument's position or keyword."""
@@ -227,7 +231,7 @@ class Syntax:
 
     def _find_scope(self, node: ast.AST) -> ast.AST:
         child = node
-        for above in self.ancestors(node):
+        while above := self._parents.get(child) or self.parent(child):
             if isinstance(above, ast.Lambda) and child is above.body:
                 return above
             if isinstance(above, DEFINITIONS) and isinstance(child, ast.stmt):
@@ -302,12 +306,8 @@ def first_line(node: Any) -> int:
     return line
 
 
-def start_of(node: Any) -> tuple[int, int]:
-    return node.lineno, node.col_offset
-
-
-def end_of(node: Any) -> tuple[int, int]:
-    return node.end_lineno, node.end_col_offset
+start_of: Callable[[Any], tuple[int, int]] = attrgetter("lineno", "col_offset")
+end_of: Callable[[Any], tuple[int, int]] = attrgetter("end_lineno", "end_col_offset")
 
 
 def is_special(definition: Definition) -> bool:

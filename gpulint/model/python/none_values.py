@@ -52,11 +52,11 @@ def errors_of_operators(module: Module, node: ast.expr) -> tuple[str, ...]:
         return () if parent.attr.startswith("__") else ("AttributeError",)
     if isinstance(parent, ast.Subscript):
         is_refused = parent.value is node
-    elif isinstance(parent, ast.BinOp | ast.AugAssign):
-        is_refused = isinstance(parent.op, ast.Add | ast.Div)
+    elif isinstance(parent, (ast.BinOp, ast.AugAssign)):
+        is_refused = isinstance(parent.op, (ast.Add, ast.Div))
     elif isinstance(parent, ast.Compare):
-        is_searched = isinstance(parent.ops[0], ast.In | ast.NotIn) and parent.comparators[0] is node
-        is_refused = is_searched or isinstance(parent.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        is_searched = isinstance(parent.ops[0], (ast.In, ast.NotIn)) and parent.comparators[0] is node
+        is_refused = is_searched or isinstance(parent.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE))
     else:
         is_refused = False
     return ("TypeError",) if is_refused else ()

@@ -50,15 +50,15 @@ def processes(module: Module) -> Iterator[Process]:
 def _start_of_command(module: Module, command: ast.AST) -> Text:
     for _ in range(10):
         command = module.bindings.value(command)
-        if isinstance(command, ast.List | ast.Tuple) and command.elts:
+        if isinstance(command, (ast.List, ast.Tuple)) and command.elts:
             command = next((word for word in command.elts if string_of(word) != "sudo"), command.elts[0])
-        elif isinstance(command, ast.BinOp) and isinstance(module.bindings.value(command.left), ast.List | ast.BinOp):
+        elif isinstance(command, ast.BinOp) and isinstance(module.bindings.value(command.left), (ast.List, ast.BinOp)):
             command = command.left
         elif isinstance(command, ast.Call) and module.dotted(command.func) == "shlex.split" and command.args:
             command = command.args[0]
         elif isinstance(command, ast.Call) and last_name(command) == "split":
             command = getattr(command.func, "value", command)
-        elif isinstance(command, ast.Name | ast.Attribute) and (first := _extended(module, command)):
+        elif isinstance(command, (ast.Name, ast.Attribute)) and (first := _extended(module, command)):
             command = first
         else:
             break

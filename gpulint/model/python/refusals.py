@@ -25,7 +25,7 @@ def _refusing_tests(module: Module, first: ast.stmt) -> Iterator[ast.expr]:
     for statement in pending:
         if g.can_run(module.flow.survives(statement), "rocm"):
             continue
-        if isinstance(statement, ast.Assert | ast.If):
+        if isinstance(statement, (ast.Assert, ast.If)):
             yield statement.test
         elif (call := _call_in(statement)) and (function := module.bindings.function(call.func)):
             pending += [inner for inner in function.body if inner not in pending]

@@ -57,7 +57,7 @@ def _variables(module: Module, lines: list[int] | None) -> Iterator[Setting]:
             text = module.text_of(branch)
             if found.is_addition:
                 key = module.span(found.key)
-                is_next = earlier and _follows(module, earlier, found) and start and len(start) < 10_000
+                is_next = earlier and _follows(module, earlier, found) and start and len(start.chars) < 10_000
                 text = (
                     start.through(Link(key, "it is extended here")) if start and is_next else Text.unknown(key)
                 ) + text
@@ -92,7 +92,7 @@ def _follows(module: Module, first: Assignment, second: Assignment) -> bool:
 def find_assignments(module: Module, lines: list[int] | None) -> Iterator[Assignment]:
     """In the order written. Only upper-case names count."""
     for node in module.nodes(ast.AST, lines):
-        if isinstance(node, ast.Assign | ast.AugAssign):
+        if isinstance(node, (ast.Assign, ast.AugAssign)):
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 if isinstance(target, ast.Subscript) and (name := _name(target.slice)):
                     is_own = _is_environ(module, target.value)

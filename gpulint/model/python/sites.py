@@ -74,12 +74,12 @@ def _calls(module: Module, lines: list[int] | None) -> list[Call]:
 
 
 def _references(module: Module, lines: list[int] | None) -> list[Reference]:
-    nodes = (node for node in module.nodes(ast.expr, lines) if isinstance(node, ast.Name | ast.Attribute))
+    nodes = (node for node in module.nodes(ast.expr, lines) if isinstance(node, (ast.Name, ast.Attribute)))
     return [Reference(module, node) for node in nodes if isinstance(node.ctx, ast.Load)]
 
 
 def _imports(module: Module, lines: list[int] | None) -> list[Import]:
-    nodes = (node for node in module.nodes(ast.stmt, lines) if isinstance(node, ast.Import | ast.ImportFrom))
+    nodes = (node for node in module.nodes(ast.stmt, lines) if isinstance(node, (ast.Import, ast.ImportFrom)))
     return [Import(module, node, alias, name) for node in nodes for alias, _, name in imported_names(node)]
 
 
@@ -94,7 +94,7 @@ def _strings(module: Module, lines: list[int] | None) -> list[String]:
         String(module, node)
         for node in module.nodes(ast.expr, lines)
         if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
-        if not isinstance(module.parent(node), ast.Expr | ast.JoinedStr)
+        if not isinstance(module.parent(node), (ast.Expr, ast.JoinedStr))
     ]
 
 

@@ -17,7 +17,6 @@ from typing import NamedTuple
 from gpulint.files.limits import Unreadable
 from gpulint.files.searching import Words
 from gpulint.files.spans import Span
-from gpulint.files.tree import searchable
 from gpulint.formats import registry
 from gpulint.model.guard import Guard, all_of, can_hold
 from gpulint.model.project import Project
@@ -26,6 +25,7 @@ from gpulint.model.python.devices import chosen_device, is_cuda_method
 from gpulint.model.python.module import Module, read_module
 from gpulint.model.python.nodes import Code, argument, last_name, string_of
 from gpulint.model.python.predicates import IMPORT_ERRORS
+from gpulint.model.python.rare_words import files_with
 from gpulint.model.python.torch_cuda import raising_name
 from gpulint.model.python.variables import defaults
 from gpulint.model.text import Text
@@ -136,9 +136,8 @@ def _files_with(project: Project, words: tuple[str, ...]) -> Iterator[str]:
     """Files are opened only as far as some caller reads on."""
 
     def search() -> Iterator[str]:
-        own, wanted = set(project.paths), Words(word.encode() for word in words)
-        files = project.tree.scan(*registry.PYTHON_KINDS)
-        return tee((path for path, data in files if path in own and wanted.occur_in(searchable(data))), 1)[0]
+        files = files_with(project.tree, project.paths, [word.encode() for word in words])
+        return tee((path for path, _ in files), 1)[0]
 
     return copy(project.once((_files_with, words), search))
 

@@ -56,7 +56,7 @@ class Values:
         if method == "format":
             return _with_holes(self._text(receiver), r"\{[^{}]*\}")
         items = self._bindings.value(call.args[0]) if method == "join" and len(call.args) == 1 else None
-        if not isinstance(items, ast.List | ast.Tuple) or not items.elts:
+        if not isinstance(items, (ast.List, ast.Tuple)) or not items.elts:
             return self._unknown(call)
         separator = self._text(receiver)
         separator = Text.derived(separator.chars, separator.span)

@@ -32,7 +32,7 @@ def variable_taking(module: Module, value: ast.expr) -> Variable | None:
         targets = getattr(unpacking.targets[0], "elts", ())
         is_paired = parent is unpacking.value and len(targets) == len(parent.elts)
         return variable_at(module, targets[parent.elts.index(value)]) if is_paired else None
-    if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) and parent.value is value:
+    if isinstance(parent, (ast.Assign, ast.AnnAssign, ast.NamedExpr)) and parent.value is value:
         return variable_at(module, parent.targets[-1] if isinstance(parent, ast.Assign) else parent.target)
     return None
 

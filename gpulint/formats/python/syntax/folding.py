@@ -59,7 +59,7 @@ def parse_folded(text: str, wanted: Sequence[int]) -> ast.Module:
     parts = []
     bodies: dict[int, _Body] = {}
     done, line = 0, 1
-    for start, end, indent in _bodies(text):
+    for start, end, indent in _bodies(text) if len(wanted) < len(text) else ():
         at = bisect_left(wanted, start)
         if end - start >= _SHORTEST_BODY and (at == len(wanted) or wanted[at] >= end):
             line += text.count("\n", done, start)

@@ -42,7 +42,7 @@ def mask_new_syntax(text: str) -> str | None:
                 parenthesis = re.compile(r"\s*\(").match(text, end)
                 blank(start, parenthesis.end() if parenthesis else end, "(", "" if parenthesis else ")")
                 return False
-            is_bare_tuple = isinstance(node, libcst.ExceptHandler | libcst.ExceptStarHandler) and (
+            is_bare_tuple = isinstance(node, (libcst.ExceptHandler, libcst.ExceptStarHandler)) and (
                 isinstance(node.type, libcst.Tuple) and not node.type.lpar
             )
             if is_bare_tuple:

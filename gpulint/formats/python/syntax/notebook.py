@@ -63,11 +63,11 @@ def parse(source: Source) -> Notebook:
         if _is_code(cell):
             code = Text.join([part for start, end in strings for part in _decode(source, start, end)])
             span = source.span(strings[0][0], strings[-1][1])
-            cells.append(Cell(index + 1, length, length + len(code), span))
+            cells.append(Cell(index + 1, length, length + len(code.chars), span))
             python, blanks = _without_magics(code.chars)
             magics += [code[blank] for blank in blanks]
             parts += (Text(python, code.pieces), Text.derived("\n\n", span.at_end()))
-            length += len(code) + 2
+            length += len(code.chars) + 2
     return Notebook(source, Text.join(parts), cells, magics)
 
 
