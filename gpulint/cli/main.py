@@ -25,6 +25,7 @@ COMMANDS = {
     "schema": "print the JSON Schema of the configuration",
     "server": "run the language server on standard input and output",
 }
+_HELP_WIDTH = 80
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -83,10 +84,17 @@ def _run(arguments: list[str]) -> int:
         raise UsageError(f"unknown command `{name}`; {hint}")
     # Only the chosen command is imported, since start-up is most of a hook's time.
     command = importlib.import_module(f"gpulint.cli.{name}")
-    parser = argparse.ArgumentParser(f"gpulint {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        f"gpulint {name}", description=COMMANDS[name], allow_abbrev=False, formatter_class=_help
+    )
     command.add_arguments(parser)
     code: int = command.run(_parse(parser, arguments[1:]))
     return code
+
+
+def _help(prog: str) -> argparse.HelpFormatter:
+    """Without a width, argparse imports shutil and its compressors to ask the terminal, on every run."""
+    return argparse.HelpFormatter(prog, width=_HELP_WIDTH)
 
 
 def _parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:

@@ -80,14 +80,16 @@ class Pipeline:
             results += [result for result in unused if not suppressions.silence(result)]
         return [self._finish(result) for result in self._without_per_file_ignores(results)]
 
-    def _joined(self) -> Iterator[str]:
-        for join in {join for rule in self.rules for join in rule.joins}:
+    def _joined(self) -> set[str]:
+        found: set[str] = set()
+        for join in sorted({join for rule in self.rules for join in rule.joins}, key=lambda join: join.words):
             named = self.tree.of_kind(self.selected, *join.named_formats) if join.named_formats else self.selected
             named = build_files(self.tree, named) if join.is_from_builds else named
             if any(re.search(join.named, self.tree.peek(path)) for path in named):
-                others = self.tree.of_kind(self.scope.own_paths, *join.formats)
+                others = set(self.tree.of_kind(self.scope.own_paths, *join.formats)) - found
                 words = Words(word.lower().encode() for word in join.words)
-                yield from (path for path in others if not join.words or words.occur_in(self.tree.peek(path).lower()))
+                found |= {path for path in others if not join.words or words.occur_in(self.tree.peek(path).lower())}
+        return found
 
     def _check_build_files(self, seeds: set[str]) -> tuple[Project, list[Result]]:
         everything = self.scope.is_whole_project or not self.shortcuts

@@ -50,8 +50,6 @@ class _Plan(NamedTuple):
 
     checks: list[tuple[Rule, Check]]
     search: TriggerSearch
-    # A check of the whole module is not shown any line, and may never look into a function.
-    by_line: frozenset[Trigger]
 
 
 class PythonChecker:
@@ -103,21 +101,19 @@ class PythonChecker:
         is_large = len(data) >= (MIB if looks_unreadable(data) else _SMALL_FILE)
         if is_large and not offsets:
             return FileReport(path)
-        wanted: Sequence[int] = sorted({at for trigger in offsets.keys() & plan.by_line for at in offsets[trigger]})
-        if code.cells is None:
-            wanted = wanted if is_large else range(len(data))
-            with contextlib.suppress(FoldedWrongly):
-                return self._run_rules(Module(code, self.tree, self.options, wanted), offsets)
+        with contextlib.suppress(FoldedWrongly):
+            return self._run_rules(Module(code, self.tree, self.options, folded=is_large, folds_others=True), offsets)
         return self._run_rules(Module(code, self.tree, self.options), offsets)
 
     def _run_rules(self, module: Module, offsets: dict[Trigger, list[int]] | None) -> FileReport:
-        def lines_of(triggers: Sequence[Trigger], subject: type) -> list[int] | None:
+        def lines_of(triggers: Sequence[Trigger], subject: type, targets: Sequence[str] = ()) -> list[int] | None:
             if offsets is None:
                 return None
-            found = [offset for trigger in triggers for offset in offsets.get(trigger, ())]
+            lines = [module.line_of(offset) for trigger in triggers for offset in offsets.get(trigger, ())]
             if subject is Module:
-                return list(map(module.line_of, found))
-            return module.lines_reached(found) if found else []
+                return lines
+            lines = [line for line in lines if not targets or module.may_run(line, frozenset(targets))]
+            return module.lines_reached(lines) if lines else []
 
         results: list[Result] = []
         crashes: list[Crash] = []
@@ -126,7 +122,7 @@ class PythonChecker:
         for rule, check in self._plan_for(module.path).checks:
             if offsets is not None and offsets.keys().isdisjoint(check.triggers):
                 continue
-            things = _things(module, check, lines_of(check.triggers, check.subject))
+            things = _things(module, check, lines_of(check.triggers, check.subject, self._targets_of(rule)))
             if check.wants_project and self.project is None:
                 wants_project = wants_project or bool(things)
             elif things:
@@ -146,8 +142,7 @@ class PythonChecker:
         reached = frozenset([target for target in self.options.targets or TARGETS if can_run(guard, target)])
         if reached not in self._plans:
             checks = [(rule, check) for rule, check in self.checks if not rule.breaks or reached & {*rule.breaks}]
-            by_line = self._triggers_of([(rule, check) for rule, check in checks if check.subject is not Module])
-            self._plans[reached] = _Plan(checks, TriggerSearch(self._triggers_of(checks)), frozenset(by_line))
+            self._plans[reached] = _Plan(checks, TriggerSearch(self._triggers_of(checks)))
         return self._plans[reached]
 
     def _triggers_of(self, checks: list[tuple[Rule, Check]]) -> list[Trigger]:

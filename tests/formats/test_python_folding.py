@@ -2,7 +2,11 @@ import ast
 
 import pytest
 
+from gpulint.files.tree import Tree
 from gpulint.formats.python.syntax.folding import FoldedWrongly, parse_folded
+from gpulint.model.options import Options
+from gpulint.model.python.module import Module
+from gpulint.model.python.nodes import read_code
 
 BODY = "    total = 0\n" + "    total += 1  # counting\n" * 8
 FOLDABLE = {
@@ -13,17 +17,18 @@ FOLDABLE = {
     "a comment at the margin": f"\ndef f():\n{BODY}# it's here\n    return total\n",
     "a continued line": f"\ndef f():\n{BODY}    return 1 + \\\n2\n",
     "an inner function": f"\nif x:\n  def f():\n    def g():\n      return 1\n{BODY}",
+    "a signature of several lines": f'\ndef f(\n  x=g(")"),  # (\n) -> tuple[\n  "A", int\n]:  # noqa: A\n{BODY}',
     "wide characters": f"\ndef f():\n{BODY}    return 'größe' + x\n",
 }
 
 
 @pytest.mark.parametrize("kind", FOLDABLE)
 def test_a_folded_tree_unfolds_to_the_real_one(kind):
-    tree = parse_folded(FOLDABLE[kind], [])
+    tree = parse_folded(FOLDABLE[kind])
     outer = tree.body[-1].body if kind in ("a method with a decorator", "an inner function") else tree.body
     assert any(isinstance(node, ast.FunctionDef) and "body" not in vars(node) for node in outer)
     real = ast.parse(FOLDABLE[kind])
-    assert ast.dump(tree) == ast.dump(real)
+    assert ast.unparse(tree) == ast.unparse(real)
     places = [
         [(node.lineno, node.col_offset, node.end_lineno) for node in ast.walk(root) if hasattr(node, "lineno")]
         for root in (tree, real)
@@ -31,14 +36,22 @@ def test_a_folded_tree_unfolds_to_the_real_one(kind):
     assert places[0] == places[1]
 
 
-def test_a_body_with_a_wanted_offset_is_parsed_at_once():
-    text = FOLDABLE["plain"]
-    assert ["body" in vars(node) for node in parse_folded(text, [text.index("total")]).body] == [True, False]
+def test_a_function_that_its_decorator_keeps_from_the_targets_is_never_parsed(tmp_path):
+    code = f"import torch, pytest\n@pytest.mark.skipif(not torch.cuda.is_available(), reason='')\ndef f():\n{BODY}"
+    module = Module(read_code("a.py", code.encode()), Tree(str(tmp_path)), Options(), folded=True)
+    assert [module.may_run(5, frozenset({target})) for target in ("cpu", "rocm")] == [False, True]
+    assert "body" not in vars(module.root.body[-1])
+
+
+def test_a_default_runs_whatever_the_decorator_says(repo):
+    skipped = "@pytest.mark.skipif(torch.version.hip, reason='')"
+    code = f"import torch, pytest\n{skipped}\ndef f(\n    v=torch.version.cuda.split(),\n):\n{BODY * 40}"
+    assert repo.write({"a.py": code}).places("cuda-version-none") == ["a.py:4"]
 
 
 def test_a_split_inside_brackets_is_noticed():
     with pytest.raises(FoldedWrongly):
-        ast.dump(parse_folded(f"\ndef f():\n{BODY}    return g(\nh(1),\n)\n", []))
+        ast.dump(parse_folded(f"\ndef f():\n{BODY}    return g(\nh(1),\n)\n"))
 
 
 def test_a_guard_in_a_folded_caller_still_counts(repo):

@@ -11,8 +11,8 @@ from gpulint.files.tree import Tree
 from gpulint.fixes.moves.mentions import CannotMove, Mention
 from gpulint.formats import registry
 
-_CLONE = r"""\bclone\b[^\n;&|]*?(?:://|git@)\S*/([\w.-]+?)(?:\.git)?/?["']?(?=[\s;&]|$)([^\n;&|]*)"""
-_CHECKOUT = r"""\brepository: *["']?[\w.-]+/([\w.-]+)["']?(?:\n(?! *-).*)*?\n *path: *(\S+)"""
+_CLONE = r"""clone\b(?<!\wclone)[^\n;&|]*?(?:://|git@)\S*/([\w.-]+?)(?:\.git)?/?["']?(?=[\s;&]|$)([^\n;&|]*)"""
+_CHECKOUT = r"""repository:(?<!\wrepository:) *["']?[\w.-]+/([\w.-]+)["']?(?:\n(?! *-).*)*?\n *path: *(\S+)"""
 _CHANGE = r"""\b(cd|pushd|popd|WORKDIR)\b[ \t]*["']?([^\s"';&|)]*)"""
 # Where a new shell starts, in the folder that the last one started in.
 _NEW_SHELL = {registry.DOCKERFILE: r"(?m)^RUN\b", registry.MAKEFILE: r"(?<!\\)\n", registry.YAML: r"\brun:"}
@@ -21,7 +21,7 @@ _NEW_SHELL = {registry.DOCKERFILE: r"(?m)^RUN\b", registry.MAKEFILE: r"(?<!\\)\n
 def is_in_a_clone(tree: Tree, mention: Mention) -> bool:
     """Raises `CannotMove` if there is no telling."""
     text = mention.source.text
-    clones = _cloned_folders(tree, text)
+    clones = tree.ask(_cloned_folders, text)
     if not clones:
         return False
     if any(re.search(rf"(working-directory|context): *\S*\b{re.escape(clone)}\b", text) for clone in clones):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from contextlib import suppress
 
 from gpulint.files.limits import Unreadable
@@ -33,7 +34,8 @@ def _builds(project: Project, path: str, name: str) -> list[BuildCall]:
     apart = Project(project.tree, lambda: project.paths, project.options, None)
     with suppress(Unreadable):
         source = project.tree.source(path)
-        for language, span in syntax.parse(source):
+        mentions = [found.start() for found in re.finditer(re.escape(name), source.text)]
+        for language, span in syntax.parse(source, mentions):
             if language in SHELLS and name in source.text[span.start : span.end]:
                 read_commands(apart, source, span, sees_dockerfiles=True)
     return apart.all(BuildCall)

@@ -51,8 +51,8 @@ class _Signs:
         self._first_words = Words(re.split(rb"[\\(.\[]", sign)[0] for sign in signs)
         self._match = re.compile(b"|".join(signs)).match
 
-    def last_in(self, data: bytes) -> int | None:
-        return next((at for at in reversed(self._first_words.offsets_in(data)) if self._match(data, at)), None)
+    def offsets_in(self, data: bytes) -> list[int]:
+        return [at for at in self._first_words.offsets_in(data) if self._match(data, at)]
 
 
 def _signs(project: Project) -> _Signs:
@@ -60,19 +60,19 @@ def _signs(project: Project) -> _Signs:
 
 
 def worth_reading(project: Project, paths: list[str]) -> Iterable[str]:
-    return [path for path in paths if _signs(project).last_in(project.tree.peek(path)) is not None]
+    return [path for path in paths if _signs(project).offsets_in(project.tree.peek(path))]
 
 
 def read_page(project: Project, path: str) -> None:
     from gpulint.formats.pages import syntax
 
     def parse(source: Source) -> list[syntax.Block]:
-        return syntax.parse(source, through=_signs(project).last_in(by_character(source.text)))
+        return syntax.parse(source, _signs(project).offsets_in(by_character(source.text)))
 
     for language, span in project.parsed(path, parse) or ():
         source = project.tree.source(path)
         code = source.text[span.start : span.end]
-        if _signs(project).last_in(by_character(code)) is None:
+        if not _signs(project).offsets_in(by_character(code)):
             continue
         # A block may be an excerpt, so one that does not parse is no fault.
         with suppress(Unreadable):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,9 @@ _RST_BLOCK = (
     r"(?:(?P=indent)[ \t]+:[\w-]+:.*\n)*+(?:[ \t]*\n)++(?P<code>(?:(?:(?P=indent)[ \t]+\S.*|[ \t]*)(?:\n|\Z))++)"
 )
 _BARE_FENCE = r"\n {0,3}```+\n"
+# Prose and the plainest fences, up to a line that starts at the margin after an empty one. No list is open there.
+_PLAIN_FENCE = r"```[^`\n]*+\n(?:(?![ \t]*```).*+\n)*+```\n"
+_CLOSED_PARTS = rf"(?:(?:{_PLAIN_FENCE}|(?!.*(?:```|~~~)).++\n|\n++(?=\s))*+\n++(?=\S))*+"
 _INDENTED_FENCE = r"(?m)^[ \t]+(```+|~~~+)(.*)\n((?:.*\n)*?)[ \t]+\1"
 
 
@@ -28,16 +31,17 @@ class Block(NamedTuple):
     span: Span
 
 
-def parse(source: Source, through: int | None = None) -> list[Block]:
-    """With `through`, the blocks that start after that offset may be left out."""
+def parse(source: Source, wanted: Sequence[int] = ()) -> list[Block]:
+    """With `wanted` offsets, in order, the blocks before the first and after the last may be left out."""
     if source.path.lower().endswith(".rst"):
         return list(_in_rst(source))
-    # What follows a block of Markdown does not change it. So the text may be cut, where no block goes on.
-    fence = None if through is None else re.compile(_BARE_FENCE).search(source.text, through)
-    cut = fence.end() if fence else len(source.text)
-    blocks = list(_in_markdown(source, cut))
+    # The text may be cut where no block goes on, since what lies beyond does not change a block of Markdown.
+    closed = re.compile(_CLOSED_PARTS).match(source.text, 0, wanted[0]) if wanted else None
+    fence = re.compile(_BARE_FENCE).search(source.text, wanted[-1]) if wanted else None
+    begin, cut = closed.end() if closed else 0, fence.end() if fence else len(source.text)
+    blocks = list(_in_markdown(source, begin, cut))
     if fence and any(end >= cut for _, _, end in blocks):
-        blocks = list(_in_markdown(source, len(source.text)))
+        blocks = list(_in_markdown(source, begin, len(source.text)))
     return [block for info, start, end in blocks for block in _unwrapped(info, source, start, end)]
 
 
@@ -54,11 +58,11 @@ def _markdown() -> MarkdownIt:
     return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
 
 
-def _in_markdown(source: Source, cut: int) -> Iterator[tuple[str, int, int]]:
-    """Of each block before the cut: what follows its fence, its start and its end."""
-    starts = [*source.line_starts, len(source.text)]
+def _in_markdown(source: Source, begin: int, cut: int) -> Iterator[tuple[str, int, int]]:
+    """Of each block between two starts of lines: what follows its fence, its start and its end."""
+    starts = [*source.line_starts[source.position(begin)[0] - 1 :], len(source.text)]
     comments = [match.span() for match in re.finditer(r"(?s)<!--.*?(?:-->|\Z)", source.text)]
-    for token in _markdown().parse(source.text[:cut]):
+    for token in _markdown().parse(source.text[begin:cut]):
         if token.type not in ("fence", "code_block") or not token.map:
             continue
         first = token.map[0] + (token.type == "fence")

@@ -15,7 +15,7 @@ from gpulint.files.spans import Span
 from gpulint.files.tree import Tree
 from gpulint.model import guard as g
 from gpulint.model.cmake.commands import CMakeCommand
-from gpulint.model.cpp.entries import Entry, under
+from gpulint.model.cpp.entries import Entry, is_within, under
 from gpulint.model.cpp.source_paths import matching, project_path
 from gpulint.model.guard import Guard
 from gpulint.model.images.file_map import HOST_ROOT
@@ -134,5 +134,5 @@ class Lists:
 def _without(entries: Iterable[Entry], guard: Guard) -> list[Entry]:
     """The entries, where the guard does not hold. A variable that is set again and again keeps its latest values."""
     groups = [list(same) for _, same in groupby(entries, key=lambda entry: id(entry.guard))][-_MOST_GUARDS:]
-    kept = (entry for group in groups if not g.implies(group[0].guard, guard) for entry in group)
+    kept = (entry for group in groups if not is_within(group[0].guard, guard) for entry in group)
     return under(kept, g.negate(guard))

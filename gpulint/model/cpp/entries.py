@@ -70,6 +70,13 @@ def without(guard: Guard, known: Guard) -> Guard:
     return g.all_of(*(condition for condition in _conditions(guard) if condition not in dropped))
 
 
+def is_within(guard: Guard, other: Guard) -> bool:
+    """A guard does not settle a condition that it shares no atom with, which spares a search."""
+    known = g.atoms(guard)
+    is_spoken_of = other is True or not any(known.isdisjoint(g.atoms(one)) for one in _conditions(other))
+    return is_spoken_of and g.implies(guard, other)
+
+
 @lru_cache(maxsize=4096)
 def _settled(guard: Guard, holding: Guard) -> Guard:
     """What is left of a guard where another holds. Most share their outer conditions, which spares a search."""

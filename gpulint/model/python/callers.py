@@ -45,12 +45,12 @@ class Callers:
 
     def guard(self, node: ast.AST, raises: tuple[str, ...]) -> Guard:
         """It is exact on the targets that were asked for. The cheapest part that rules them all out is enough."""
-        if not self._may_pass(guard := self._flow.guard_of_function(node), self.targets):
+        if not may_pass(guard := self._flow.guard_of_function(node), self.targets):
             return guard
         guard = self._flow.guard(node, raises)
         entry: Entry | None = _entry_around(self._flow, node, raises)
         excused: set[str] = set()
-        while entry and self._may_pass(guard, self.targets - excused):
+        while entry and may_pass(guard, self.targets - excused):
             if entry not in self._excused:
                 self._excused[entry] = self._search(entry)
             excused |= self._excused[entry]
@@ -97,16 +97,16 @@ class Callers:
             yield from self._other_files.uses(entry)
 
     @staticmethod
-    @lru_cache(maxsize=1024)
-    def _may_pass(guard: Guard, targets: frozenset[str]) -> bool:
-        lifted = guard if isinstance(guard, bool) else g.assume(guard, {IMPORT_WORKED: True, REFUSAL_LIFTED: True})
-        return any(g.can_run(lifted, target) or g.is_past_the_limits(lifted, target) for target in targets)
-
-    @staticmethod
     def _passing(guard: Guard, raises: tuple[str, ...], targets: Iterable[str]) -> set[str]:
         # Each import that fails has to be mended, not only the first.
         guard = g.assume(guard, {IMPORT_WORKED: True}) if raises == IMPORT_ERRORS else guard
         return {target for target in targets if g.can_run(guard, target)}
+
+
+@lru_cache(maxsize=1024)
+def may_pass(guard: Guard, targets: frozenset[str]) -> bool:
+    lifted = g.assume(guard, {IMPORT_WORKED: True, REFUSAL_LIFTED: True})
+    return any(g.can_run(lifted, target) or g.is_past_the_limits(lifted, target) for target in targets)
 
 
 def _entry_around(flow: Flow, node: ast.AST, raises: tuple[str, ...]) -> Entry:

@@ -67,7 +67,11 @@ class Flow:
     def guard_of_function(self, node: ast.AST) -> Guard:
         """The part of `guard` that the whole function around the node shares."""
         scope = self.syntax.scope(node)
-        return self._from(scope.body[0], (), False) if isinstance(scope, FUNCTIONS) else True
+        return self.guard_on_entry(scope) if isinstance(scope, FUNCTIONS) else True
+
+    def guard_on_entry(self, function: Function) -> Guard:
+        """It does not look at the body."""
+        return self._inside(function, function, (), True)
 
     def _from(self, child: ast.AST, raises: tuple[str, ...], is_deferred: bool) -> Guard:
         """`is_deferred` is true on the way out of a function, whose body runs later than what is around it."""
@@ -84,16 +88,20 @@ class Flow:
         own = g.all_of(self._branch(parent, child, False), self._before(child))
         if isinstance(parent, DEFINITIONS) and isinstance(child, ast.stmt):
             # A class body runs at once, but a method only once the class is used.
-            is_deferred = is_deferred or isinstance(parent, FUNCTIONS)
-            key: tuple[object, ...] = (parent if isinstance(parent, FUNCTIONS) else child, parent, raises, is_deferred)
-            if key not in self._entries:
-                self._entries[key] = g.all_of(self._declared(parent, child), self._from(parent, raises, is_deferred))
-            return g.all_of(own, self._entries[key])
+            return g.all_of(own, self._inside(parent, child, raises, is_deferred or isinstance(parent, FUNCTIONS)))
         # The arms of a long `elif` chain share all that lies above them.
         key = (parent, raises, is_deferred)
         if key not in self._entries:
             self._entries[key] = self._from(parent, raises, is_deferred)
         return g.all_of(own, self._entries[key])
+
+    def _inside(self, definition: Definition, child: ast.AST, raises: tuple[str, ...], is_deferred: bool) -> Guard:
+        key = (definition if isinstance(definition, FUNCTIONS) else child, definition, raises, is_deferred)
+        if key not in self._entries:
+            self._entries[key] = g.all_of(
+                self._declared(definition, child), self._from(definition, raises, is_deferred)
+            )
+        return self._entries[key]
 
     def _is_handled(self, parent: ast.AST, child: ast.AST, raises: tuple[str, ...]) -> bool:
         if isinstance(parent, FUNCTIONS) and isinstance(child, ast.stmt):

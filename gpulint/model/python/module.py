@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from gpulint.model.guard import Guard
 from gpulint.model.names import path_guard
 from gpulint.model.options import Options
 from gpulint.model.python.bindings import Bindings, imported_names
-from gpulint.model.python.callers import Callers
+from gpulint.model.python.callers import Callers, may_pass
 from gpulint.model.python.conditions import MAIN
 from gpulint.model.python.flow import Flow
 from gpulint.model.python.imports import file_named
@@ -35,10 +35,12 @@ class Imported(NamedTuple):
 class Module(Syntax):
     """Everything is worked out on demand, so a rule pays only for what it asks. Raises `Unreadable`."""
 
-    def __init__(self, code: Code, tree: Tree, options: Options, wanted: Sequence[int] | None = None) -> None:
-        super().__init__(code, wanted)
+    def __init__(
+        self, code: Code, tree: Tree, options: Options, folded: bool = False, folds_others: bool = False
+    ) -> None:
+        super().__init__(code, folded and code.cells is None)
         self.tree = tree
-        self.is_folded = wanted is not None
+        self._folds_others = folds_others
         self.options = options
         self.bindings = Bindings(self)
         self.flow = Flow(self, self.bindings, options)
@@ -51,8 +53,8 @@ class Module(Syntax):
             vars(part).clear()
 
     def other(self, path: str) -> Module | None:
-        """Another file of the project, folded if this one is."""
-        return self if path == self.path else read_module(self.tree, self.options, path, self.is_folded)
+        """Another file of the project."""
+        return self if path == self.path else read_module(self.tree, self.options, path, self._folds_others)
 
     @cached_property
     def guard(self) -> Guard:
@@ -108,9 +110,17 @@ class Module(Syntax):
         except (RecursionError, Unreadable):
             return Text.unknown(self.span(node))
 
-    def lines_reached(self, offsets: Iterable[int]) -> list[int]:
-        """The lines of these offsets and, where one imports or renames something, the lines that use the new name."""
-        return self._with_uses({self.line_of(offset) for offset in offsets})
+    def lines_reached(self, lines: Iterable[int]) -> list[int]:
+        """These lines and, where one imports or renames something, the lines that use the new name."""
+        return self._with_uses(set(lines))
+
+    def may_run(self, line: int, targets: frozenset[str]) -> bool:
+        """False if the function around a line is kept from these targets before its body starts."""
+        function = self.function_with(line)
+        try:
+            return function is None or may_pass(self.flow.guard_on_entry(function), targets)
+        except RecursionError:
+            return True
 
     def lines_using(self, word: str) -> list[int]:
         return self._with_uses(set(self.lines_with(word)))
@@ -146,7 +156,7 @@ def read_module(tree: Tree, options: Options, path: str, folded: bool = False) -
         modules[path, folded] = None
         with contextlib.suppress(Unreadable):
             code = read_code(path, tree.read(path, keep=False))
-            modules[path, folded] = Module(code, tree, options, () if folded and code.cells is None else None)
+            modules[path, folded] = Module(code, tree, options, folded, folded)
     return modules[path, folded]
 
 

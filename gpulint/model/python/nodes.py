@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from gpulint.files.limits import Unreadable
 from gpulint.files.source import Source
 from gpulint.files.spans import Edit, Span
+from gpulint.formats.python.syntax import folding
 from gpulint.formats.python.syntax import parsing as python
-from gpulint.formats.python.syntax.folding import parse_folded
 from gpulint.model.notices import UnreadableFile
 from gpulint.model.python.gate import may_matter
 from gpulint.model.text import Text
@@ -66,10 +66,10 @@ def read_code(path: str, data: bytes) -> Code:
 class Syntax:
     """Offsets are in `code`, which for a notebook is not the file's text; spans are always in the file.
 
-    With `wanted` offsets, function bodies that hold none of them are parsed only if they are looked at.
+    If it is `folded`, functions are parsed only if they are looked into.
     """
 
-    def __init__(self, code: Code, wanted: Sequence[int] | None = None) -> None:
+    def __init__(self, code: Code, folded: bool = False) -> None:
         self.path = code.path
         self.code = code.text
         self._whole = code
@@ -77,7 +77,7 @@ class Syntax:
         self.is_notebook = code.cells is not None
         self.unchecked: list[UnreadableFile] = []
         text = self._without_broken_cells(code)
-        self.root, self._parsed_text = python.parse(text) if wanted is None else (parse_folded(text, wanted), text)
+        self.root, self._parsed_text = (folding.parse_folded(text), text) if folded else python.parse(text)
         self._parents: dict[ast.AST, ast.AST] = {}
         self._scopes: dict[ast.AST, ast.AST] = {}
         self._children: dict[ast.AST, list[tuple[int, int, ast.AST]]] = {}
@@ -153,7 +153,8 @@ class Syntax:
             self._walks[key] = self._walk(key)
         return [node for node in self._walks[key] if isinstance(node, kind)]
 
-    def _walk(self, lines: Sequence[int] | None) -> list[ast.AST]:
+    def _walk(self, lines: Sequence[int] | None, until: ast.AST | None = None) -> list[ast.AST]:
+        """It may stop once the parent of `until` is known."""
         if lines is not None and not lines:
             return []
         found = []
@@ -162,18 +163,26 @@ class Syntax:
         known = self._children
         while pending:
             found.append(node := pending.pop())
-            if type(node) not in _LEAVES:
-                for first, last, child in known[node] if node in known else self._read_children(node):
-                    if first <= highest and last >= lowest and (not lines or lines[bisect_left(lines, first)] <= last):
-                        pending.append(child)
+            if type(node) in _LEAVES:
+                continue
+            if (children := known.get(node)) is None:
+                if until in self._parents:
+                    break
+                if isinstance(node, folding.FunctionDef) and highest < node.lineno:
+                    children = self._read_children(node, ["decorator_list"])
+                else:
+                    children = known[node] = self._read_children(node, _with_nodes(node._fields))
+            for first, last, child in children:
+                if first <= highest and last >= lowest and (not lines or lines[bisect_left(lines, first)] <= last):
+                    pending.append(child)
         return found
 
-    def _read_children(self, node: ast.AST) -> list[tuple[int, int, ast.AST]]:
+    def _read_children(self, node: ast.AST, fields: list[str]) -> list[tuple[int, int, ast.AST]]:
         """Each child with its first and last line, the last child first. Many walks pass the same way."""
         children: list[tuple[int, int, ast.AST]] = []
         parents = self._parents
         has_true_lines = type(node) not in _F_STRING
-        for field in _with_nodes(node._fields):
+        for field in fields:
             value: Any = getattr(node, field)
             for child in value if type(value) is list else (value,):
                 if hasattr(child, "_fields"):
@@ -184,7 +193,6 @@ class Syntax:
                         first = first_line(child) if isinstance(child, DEFINITIONS) else child.lineno
                         children.append((first, child.end_lineno, child))
         children.reverse()
-        self._children[node] = children
         return children
 
     def parent(self, node: ast.AST) -> ast.AST | None:
@@ -192,7 +200,7 @@ class Syntax:
             return known
         lines = (inner.lineno for inner in ast.walk(node) if hasattr(inner, "lineno"))
         line = getattr(node, "lineno", None) or next(lines, None)
-        self._walk(None if line is None else [line])
+        self._walk(None if line is None else [line], node)
         if node not in self._parents:
             self._walk(None)
         return self._parents.get(node)
@@ -204,6 +212,16 @@ class Syntax:
 
     def statement(self, node: ast.AST) -> ast.stmt:
         return next(above for above in chain([node], self.ancestors(node)) if isinstance(above, ast.stmt))
+
+    def function_with(self, line: int) -> Function | None:
+        """The function or method whose body has that line, unless it is a nested one. Nothing is parsed for this."""
+        node: ast.AST = self.root
+        while isinstance(node, (ast.Module, ast.ClassDef)) and (at := bisect_right(node.body, line, key=first_line)):
+            node = node.body[at - 1]
+        if not isinstance(node, FUNCTIONS):
+            return None
+        first = node.body_line if isinstance(node, folding.FunctionDef) else node.body[0].lineno + 1
+        return node if first <= line <= (node.end_lineno or 0) else None
 
     def block_of(self, statement: ast.AST) -> list[ast.stmt]:
         """The statements that it stands among."""

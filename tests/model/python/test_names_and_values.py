@@ -78,7 +78,7 @@ def test_the_variable_that_takes_a_value(read, code, name, read_lines):
 
 def test_a_trigger_reaches_the_uses_of_what_its_line_renames(read):
     module = read("from torch import cuda as c\nd = c\nother()\nd.init()\n")
-    assert module.lines_reached([0]) == [1, 2, 4]
+    assert module.lines_reached([1]) == [1, 2, 4]
 
 
 def test_docstrings_are_no_strings(read):

@@ -1,12 +1,12 @@
-"""Parses a function's body only when it is first looked at. Most of a large file never is."""
+"""Parses a function only when it is first looked into. Most of a large file never is."""
 
 from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 from gpulint.files.limits import Unreadable
 from gpulint.formats.python.syntax.native import parse_exactly
@@ -14,14 +14,15 @@ from gpulint.formats.python.syntax.parsing import parse
 from gpulint.formats.python.syntax.tokens import PYTHON_STRING
 
 _CODE = rf"""[^\n"'#\\]++|{PYTHON_STRING}|\#[^\n]*+|\\\n"""
-_PARAMETERS = rf"""\((?:[^()"'#]++|{PYTHON_STRING}|\#[^\n]*+|\([^()"'#]*+\))*+\)"""
+_PARAMETERS = rf"""[^()"'#]++|{PYTHON_STRING}|\#[^\n]*+"""
+_SIGNATURE = rf"""\((?:{_PARAMETERS}|\((?:{_PARAMETERS})*+\))*+\)(?:[^\n#:\[]++|\[[^#:]*\])*+:[ ]*+(?:\#[^\n]*+)?\n"""
 # Strings and comments are matched too, so that a `def` inside one is passed over.
 _FUNCTION = (
-    rf"""(?s)\n(?P<indent> *+)def\ \w++{_PARAMETERS}[^\n"'#:]*+:\n"""
+    rf"""(?s)\n(?P<indent> *+)def\ \w++(?P<signature>{_SIGNATURE})"""
     rf"""(?P<body>(?:(?:[ ]*+(?:\#[^\n]*+)?\n)*+(?P=indent)[ ](?:{_CODE})*+\n)++)(?![ \t]*[)\]}}])"""
     rf"""|{PYTHON_STRING}|\#[^\n]*+"""
 )
-_SHORTEST_BODY = 120
+_SHORTEST = 120
 
 
 class FoldedWrongly(BaseException):
@@ -31,69 +32,70 @@ class FoldedWrongly(BaseException):
     """
 
 
-class _Body(NamedTuple):
-    text: str
-    first_line: int
-
-
 class FunctionDef(ast.FunctionDef):
-    """Has the name of its base, since visitors dispatch on that."""
+    """Has its name, its decorators and its lines from the start. It is named as its base, for visitors' sake."""
 
-    folded: _Body
+    # Its lines from `def` on.
+    text: str
+    body_line: int
 
-    def __getattr__(self, name: str) -> Any:
-        if name != "body":
-            raise AttributeError(name)
-        text, first_line = self.folded
+    @cached_property
+    def _whole(self) -> ast.FunctionDef:
         try:
-            [wrapper] = parse("\n" * (first_line - 2) + "def _():\n" + text)[0].body
+            # An indented function needs a block around it.
+            [whole] = parse("\n" * (self.lineno - 2) + ("if 1:\n" if self.col_offset else "\n") + self.text)[0].body
         except (Unreadable, ValueError) as error:
             raise FoldedWrongly from error
-        assert isinstance(wrapper, ast.FunctionDef)
-        self.body, self.end_lineno, self.end_col_offset = wrapper.body, wrapper.end_lineno, wrapper.end_col_offset
-        return self.body
+        whole = whole.body[0] if isinstance(whole, ast.If) else whole
+        assert isinstance(whole, ast.FunctionDef)
+        self.end_lineno, self.end_col_offset = whole.end_lineno, whole.end_col_offset
+        return whole
+
+    args: Any = cached_property(lambda self: self._whole.args)
+    returns: Any = cached_property(lambda self: self._whole.returns)
+    body: Any = cached_property(lambda self: self._whole.body)
 
 
-def parse_folded(text: str, wanted: Sequence[int]) -> ast.Module:
-    """Bodies that hold none of the sorted offsets in `wanted` are left for later. Raises `FoldedWrongly`."""
+def parse_folded(text: str) -> ast.Module:
+    """Raises `FoldedWrongly`."""
     parts = []
-    bodies: dict[int, _Body] = {}
+    folded: dict[int, tuple[str, int]] = {}
     done, line = 0, 1
-    for start, end, indent in _bodies(text) if len(wanted) < len(text) else ():
-        at = bisect_left(wanted, start)
-        if end - start >= _SHORTEST_BODY and (at == len(wanted) or wanted[at] >= end):
-            line += text.count("\n", done, start)
-            height = text.count("\n", start, end)
-            # A stand-in on the body's last line keeps every line number, and the extent of what is around it.
-            parts += [text[done:start], "\n" * (height - 1), indent, " pass\n"]
-            bodies[line + height - 1] = _Body(text[start:end], line)
-            done, line = end, line + height
+    for match in _function_texts(text):
+        (start, body), end = match.span("signature"), match.end()
+        line += text.count("\n", done, start)
+        height = text.count("\n", start, end)
+        # A stand-in on the body's last line keeps every line number, and the extent of what is around it.
+        parts += [text[done:start], "():", "\n" * (height - 1), match["indent"], " pass\n"]
+        folded[line] = text[match.start() + 1 : end], line + text.count("\n", start, body)
+        done, line = end, line + height
     try:
         root = parse_exactly("".join([*parts, text[done:]]))
     except (SyntaxError, Unreadable) as error:
         raise FoldedWrongly from error
-    for function in _functions(root) if bodies else ():
-        if len(function.body) == 1 and (body := bodies.pop(function.body[0].lineno, None)):
+    for function in _functions(root) if folded else ():
+        if len(function.body) == 1 and function.lineno in folded:
+            del function.args, function.returns, function.body
             function.__class__ = FunctionDef
-            function.folded = body  # type: ignore[attr-defined]
-            del function.body
-    if bodies:
+            function.text, function.body_line = folded.pop(function.lineno)
+    if folded:
         raise FoldedWrongly
     return root
 
 
-def _bodies(text: str) -> Iterator[tuple[int, int, str]]:
+def _function_texts(text: str) -> Iterator[re.Match[str]]:
     search = re.compile(_FUNCTION).search
     at = 0
     while match := search(text, at):
         at = match.end()
         if match.lastgroup:
-            yield match.start("body"), at, match["indent"]
+            if at - match.start() >= _SHORTEST:
+                yield match
             # The body's last line break may also be the one before the next `def`.
             at -= 1
 
 
-def _functions(root: ast.Module) -> list[ast.FunctionDef]:
+def _functions(root: ast.Module) -> list[Any]:
     """The functions whose body may be a stand-in."""
     functions = []
     pending: list[Any] = list(root.body)
