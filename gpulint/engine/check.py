@@ -61,4 +61,4 @@ def _may_matter(scope: Scope, path: str) -> bool:
 def _is_led_to(scope: Scope, path: str) -> bool:
     from gpulint.formats.dependents import includable, with_dependents
 
-    return bool(includable(scope.tree, [path]) and with_dependents(scope.tree, scope.own_paths, {path}))
+    return bool(includable(scope.tree, [path]) and with_dependents(scope.tree, scope.own_paths, {path}) != [])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -11,11 +10,12 @@ from gpulint.config.errors import suggestion
 from gpulint.config.scope import Scope
 from gpulint.engine import catalogue
 from gpulint.engine.finding import Crash, Result
+from gpulint.engine.joins import joined_files
+from gpulint.engine.rule import Rule
 from gpulint.engine.suppressions import Suppressions
 from gpulint.engine.verdicts import merge, run_check
 from gpulint.engine.workers import PythonRun
 from gpulint.files.discovery import is_vendored, matcher
-from gpulint.files.searching import Words
 from gpulint.fixes.agreement import agreed
 from gpulint.formats import registry
 from gpulint.formats.dependents import build_files, includable, with_dependents
@@ -24,6 +24,7 @@ from gpulint.model.images.stages import BuildCall
 from gpulint.model.images.summary import Coverage, coverage
 from gpulint.model.notices import UnreadableFile, UnusedSuppression
 from gpulint.model.project import Project
+from gpulint.model.python.sites import SUBJECTS
 
 
 def read_model(scope: Scope, crashes: list[Crash]) -> Project:
@@ -51,47 +52,52 @@ class Pipeline:
         self._built: set[str] = set()
 
     def results(self) -> list[Result]:
-        paths = self.selected if self.scope.is_whole_project else sorted({*self.selected, *self._joined()})
+        joined = {} if self.scope.is_whole_project else joined_files(self.scope, self.rules, self.selected)
+        paths = sorted({*self.selected}.union(*joined.values()))
         python_paths = self.tree.of_kind(paths, *registry.PYTHON_KINDS)
-        seeds = set(paths).difference(python_paths)
-        if not self.scope.is_whole_project:
-            seeds.update(includable(self.tree, self.scope.selected_paths), self.scope.named_vendored)
-            seeds.update(build_files(self.tree, python_paths))
+        seeds = self._seeds(self.selected)
+        # Where only code was named, the files that are joined to it concern only the rules that join them.
+        joining = list(joined) if joined and self.shortcuts and not seeds else self.rules
+        seeds |= self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
         with PythonRun(self.scope, self.rules, python_paths, self.shortcuts) as python:
-            project, results = self._check_build_files(seeds)
+            others = [rule for rule in self.rules if rule not in joining]
+            results = self._check_build_files(set(), others)[1] if others else []
+            project, found = self._check_build_files(seeds, joining)
+            results += found
             reports = python.collect(self.progress)
         if any(report.wants_project for report in reports):
             from gpulint.engine.source_files import check_with_project
 
-            reports += check_with_project(reports, self.rules, project, self.shortcuts)
+            named = [report for report in reports if self.scope.is_named(report.path)]
+            brought = [report for report in reports if not self.scope.is_named(report.path)]
+            reports += check_with_project(named, self.rules, project, self.shortcuts)
+            reports += check_with_project(brought, joining, project, self.shortcuts)
         for report in reports:
             results += report.results
             self.crashes += report.crashes
             if report.data is not None:
                 self.tree.remember(report.path, report.data)
-        results += self._run(project, _by_kind(thing for report in reports for thing in report.things))
+        results += self._run(self.rules, project, _by_kind(thing for report in reports for thing in report.things))
 
         suppressions = Suppressions(self.tree)
         results = [result for result in merge(results) if self._is_wanted(result) and not suppressions.silence(result)]
         self.coverage = coverage(project, self._is_checked)
         if self.scope.is_whole_project:
             commented = [*sorted(seeds), *(report.path for report in reports if report.has_suppressions)]
-            unused = self._run(project, _by_kind(self._unused(suppressions, commented)))
+            unused = self._run(self.rules, project, _by_kind(self._unused(suppressions, commented)))
             results += [result for result in unused if not suppressions.silence(result)]
         return [self._finish(result) for result in self._without_per_file_ignores(results)]
 
-    def _joined(self) -> set[str]:
-        found: set[str] = set()
-        for join in sorted({join for rule in self.rules for join in rule.joins}, key=lambda join: join.words):
-            named = self.tree.of_kind(self.selected, *join.named_formats) if join.named_formats else self.selected
-            named = build_files(self.tree, named) if join.is_from_builds else named
-            if any(re.search(join.named, self.tree.peek(path)) for path in named):
-                others = set(self.tree.of_kind(self.scope.own_paths, *join.formats)) - found
-                words = Words(word.lower().encode() for word in join.words)
-                found |= {path for path in others if not join.words or words.occur_in(self.tree.peek(path).lower())}
-        return found
+    def _seeds(self, paths: list[str]) -> set[str]:
+        """The files that reading starts from."""
+        python_paths = self.tree.of_kind(paths, *registry.PYTHON_KINDS)
+        seeds = set(paths).difference(python_paths)
+        if not self.scope.is_whole_project:
+            seeds.update(includable(self.tree, self.scope.selected_paths), self.scope.named_vendored)
+            seeds.update(build_files(self.tree, python_paths))
+        return seeds
 
-    def _check_build_files(self, seeds: set[str]) -> tuple[Project, list[Result]]:
+    def _check_build_files(self, seeds: set[str], rules: Sequence[Rule]) -> tuple[Project, list[Result]]:
         everything = self.scope.is_whole_project or not self.shortcuts
         while True:
             project = read_project(
@@ -103,7 +109,7 @@ class Pipeline:
                 self.progress,
             )
             self._built = {call.dockerfile for call in project.all(BuildCall)}
-            results = self._run(project, project.things)
+            results = self._run(rules, project, project.things)
             # Whatever else reads the text of a finding has a say in its severity, its links and its fix.
             touched = {
                 path
@@ -111,15 +117,18 @@ class Pipeline:
                 if not everything and self._is_wanted(result) and not result.span.is_whole_file
                 for path in (result.span.path, *(edit.span.path for edit in (result.fix.edits if result.fix else ())))
             }
-            if touched <= seeds or project.entries.issuperset(with_dependents(self.tree, project.paths, touched)):
+            if project.is_complete or touched <= seeds:
+                return project, results
+            readers = with_dependents(self.tree, project.paths, touched)
+            if readers is not None and project.entries.issuperset(readers):
                 return project, results
             seeds = seeds | touched
 
-    def _run(self, project: Project, things: dict[type, list[Any]]) -> list[Result]:
+    def _run(self, rules: Sequence[Rule], project: Project, things: dict[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))
         results: list[Result] = []
         targets = self.config.options.targets
-        for rule in self.rules:
+        for rule in rules:
             checks = [
                 run_check(rule, check, things.get(check.subject, ()), project, targets, self.crashes)
                 for check in rule.checks
@@ -170,6 +179,10 @@ class Pipeline:
                 self.crashes.append(Crash.of(f"the fix of rule {result.rule}", result.span.path, error))
                 fix = None
         return result._replace(severity=self.config.severity.get(result.rule, result.severity), fix=fix)
+
+
+def _reads_builds(rule: Rule) -> bool:
+    return any(check.wants_project or check.subject not in SUBJECTS for check in rule.checks)
 
 
 def _by_kind(things: Iterable[Any]) -> dict[type, list[Any]]:

@@ -27,17 +27,19 @@ class Trigger(NamedTuple):
 class Join(NamedTuple):
     """A rule's findings may have places in two files of which neither refers to the other.
 
-    When a named file matches `named`, the files of these formats that hold one of `words`, in any case, are checked
-    with it. With no words, all of them are.
+    When a named file matches `named`, a pattern or a test, the files of these formats that hold one of `words` are
+    checked with it. With no words, all of them are. Case counts only in a join to Python alone.
     """
 
-    named: bytes
+    named: bytes | Callable[[bytes], bool]
     words: tuple[str, ...]
     formats: tuple[Format, ...]
     # The formats that the named file may have, if not any.
     named_formats: tuple[Format, ...] = ()
     # Whether a named Python file counts only if it declares packages, as setup.py does.
     is_from_builds: bool = False
+    # Narrows the other files by their path.
+    admits: Callable[[str], bool] = bool
 
 
 class Check(NamedTuple):

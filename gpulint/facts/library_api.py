@@ -39,24 +39,28 @@ class Library(NamedTuple):
         tables = (self.removed, self.added or {}, self.delegated or {})
         return [name for table in tables for names in table.values() for name in names.split()]
 
-    @property
-    def words(self) -> list[str]:
-        """A file that uses one of the names holds one of these."""
-        return [self.spelled + name.rpartition(".")[2] for name in self._names]
-
-    @property
-    def pattern(self) -> bytes:
-        """What the text of a file that uses one of the names matches."""
-        names, words = self._names, "|".join(map(re.escape, self.words))
+    def may_be_used_in(self, code: bytes) -> bool:
+        """Whether the text of a file may use one of the names."""
+        # Compiling a pattern costs more than the rest of a commit with no GPU file.
+        spellings = {name: self.spelled + name.rpartition(".")[2] for name in self._names}
+        names = (
+            [name for name, word in spellings.items() if word.encode() in code] if self.module.encode() in code else []
+        )
+        if not names:
+            return False
+        text, words = code.decode("latin-1"), "|".join(re.escape(spellings[name]) for name in names)
         if self.spelled:
-            return rf"\b({words})\b".encode()
+            return any(re.search(rf"{word}\b(?<!\w{word})", text) for word in words.split("|"))
         statement = rf"from {self.module}\b(?:[\w. ]*\([^)]*|(?:.|\\\n)*)"
-        is_bound = rf"import (?:[\w., ]+, ?)?{self.module}\b|{statement} as "
         with_parent = "|".join(re.escape(".".join(name.split(".")[-2:])) for name in names if "." in name) or "$^"
-        # Atomic groups try only the first import, which keeps the search linear.
-        as_attribute = rf"\A(?>(?s:.*?)(?:{is_bound}))(?s:.*)\.({words})\b"
-        through_parent = rf"\A(?>(?s:.*?)from {self.module}\b)(?s:.*)[^\w.]({with_parent})\b"
-        return rf"{statement}\b({words})\b|{as_attribute}|{through_parent}".encode()
+        # Each pair is a way to bind a name, and what must follow it somewhere.
+        ways = (
+            (rf"{statement}\b({words})\b", ""),
+            (rf"import (?:[\w., ]+, ?)?{self.module}\b", rf"\.({words})\b"),
+            (rf"{statement} as ", rf"\.({words})\b"),
+            (rf"from {self.module}\b", rf"[^\w.]({with_parent})\b"),
+        )
+        return any((bound := re.search(first, text)) and re.search(then, text[bound.end() :]) for first, then in ways)
 
 
 _TENSORFLOW = Library(
@@ -177,6 +181,4 @@ LIBRARIES = {
 
 
 def may_be_used_in(code: bytes) -> bool:
-    # Compiling a pattern costs more than the rest of a commit with no GPU file.
-    named = (one for one in LIBRARIES.values() if one.module.encode() in code)
-    return any(re.search(one.pattern, code) for one in named if any(word.encode() in code for word in one.words))
+    return any(library.may_be_used_in(code) for library in LIBRARIES.values())

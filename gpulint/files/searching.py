@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
+_START = 2048
+
 
 class Words:
     """One pass finds them all. No word may be empty."""
@@ -17,7 +19,8 @@ class Words:
         self._find = BytesAhoCorasick(sorted(set(words)), MatchKind.LeftmostFirst).find_matches_as_indexes
 
     def occur_in(self, data: bytes) -> bool:
-        return bool(self._find(data))
+        # The library finds every match, so the start of a long text is tried first.
+        return bool(len(data) > _START and self._find(data[:_START])) or bool(self._find(data))
 
     def offsets_in(self, data: bytes) -> list[int]:
         """Where they start, in order. Of occurrences that overlap, only the first is given."""

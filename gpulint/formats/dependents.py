@@ -22,11 +22,17 @@ _BUILD_LINE = (
     rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*+(?:-[-\w]|(?:FROM|export|source|\.|bash|sh|cd|uv|conda|apt\S*|python\S*) "
     rb"|[\w.-]++(?:\[|[ \t]*+[=<>~;@]))|pip3? +install|cud[an]|rocm|nvidia|torch|tensor|gpu|jax"
 )
+# Past this many build files, the whole project is read.
+MANY = 48
 _HEAD_BYTES = 16_384
 # A folder with more files of no known kind than this holds data.
 _DATA_FOLDER = 200
 _BUILD_COMMAND = rb"(?:docker|podman|(?i:docker|engine)\w*[)}]?)\"? +(?:\\\s+)?(?:buildx +|image +|builder +)?build\Z"
 _COMMAND_REACH = 200
+
+
+class _TooMany(Exception):
+    """The search would go on for longer than it takes to read the project."""
 
 
 class _ByKind:
@@ -39,6 +45,13 @@ class _ByKind:
             self._paths.setdefault(tree.kind(path), []).append(path)
         self._matches: dict[tuple[Format | None, bytes], list[str]] = {}
         self._unknown = self._paths.pop(None, [])
+        self._found: set[str] = set()
+
+    def count(self, path: str) -> None:
+        """Raises `_TooMany`."""
+        self._found.update(build_files(self._tree, [path]))
+        if len(self._found) > MANY:
+            raise _TooMany
 
     def get(self, kind: Format | None) -> list[str]:
         if kind is None and None not in self._paths:
@@ -58,8 +71,15 @@ class _ByKind:
         return self._matches[kind, pattern]
 
 
-def with_dependents(tree: Tree, paths: list[str], seeds: set[str]) -> list[str]:
-    """The seeds, and every build file that may lead to one of them, directly or through others."""
+def with_dependents(tree: Tree, paths: list[str], seeds: set[str]) -> list[str] | None:
+    """The seeds, and every build file that may lead to one of them, directly or through others. None if many do."""
+    try:
+        return build_files(tree, sorted(_dependents(tree, paths, seeds)))
+    except _TooMany:
+        return None
+
+
+def _dependents(tree: Tree, paths: list[str], seeds: set[str]) -> set[str]:
     by_kind = _ByKind(tree, paths)
     cmake = tree.of_kind(seeds, registry.CMAKE)
     found = _leading_to(tree, by_kind, seeds.difference(cmake))
@@ -70,7 +90,7 @@ def with_dependents(tree: Tree, paths: list[str], seeds: set[str]) -> list[str]:
         runners = _leading_to(tree, by_kind, set(cmake))
         images = {path for path in runners if tree.kind(path) == registry.DOCKERFILE or _may_give_a_toolkit(tree, path)}
         found |= {*cmake, *by_kind.get(registry.CMAKE), *_leading_to(tree, by_kind, images)}
-    return build_files(tree, sorted(found))
+    return found
 
 
 def build_files(tree: Tree, paths: Iterable[str]) -> list[str]:
@@ -132,12 +152,13 @@ def _leading_to(tree: Tree, by_kind: _ByKind, seeds: set[str]) -> set[str]:
             # Only a conda environment is read from another file.
             continue
         name = os.fsencode(posixpath.basename(path))
-        implied = [one.implied_by for one in ((kind,) if kind else _UNTOLD)]
+        implied = [pattern for one in ((kind,) if kind else _UNTOLD) for pattern in one.implied_by]
         for pattern in filter(None, (re.escape(name), *implied, b"." * (name == b"Dockerfile"))):
-            readers = [other for other in by_kind.readers_matching(kind, pattern) if other not in found]
-            readers = [other for other in readers if not _means_its_own(tree, by_kind, other, path)]
-            pending += readers
-            found.update(readers)
+            for other in by_kind.readers_matching(kind, pattern):
+                if other not in found and not _means_its_own(tree, by_kind, other, path):
+                    pending.append(other)
+                    found.add(other)
+                    by_kind.count(other)
     return found
 
 
@@ -147,6 +168,7 @@ def _means_its_own(tree: Tree, by_kind: _ByKind, reader: str, path: str) -> bool
     is_apart = folder and own_folder and not f"{folder}/".startswith(f"{own_folder}/")
     if not is_apart or own_folder.startswith(f"{folder}/") or not tree.has(f"{own_folder}/{name}"):
         return False
-    naming = by_kind.readers_matching(tree.kind(path), rb"\b%b\b" % re.escape(os.fsencode(posixpath.basename(folder))))
+    word = re.escape(os.fsencode(posixpath.basename(folder)))
+    naming = by_kind.readers_matching(tree.kind(path), rb"%b\b(?<!\w%b)" % (word, word))
     called = os.fsencode("/".join(reader.split("/")[-2:]))
     return not any(other == reader or called in tree.peek(other) for other in naming)

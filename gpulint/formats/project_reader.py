@@ -10,7 +10,7 @@ from gpulint.files import limits
 from gpulint.files.limits import Unreadable
 from gpulint.files.tree import Tree
 from gpulint.formats import registry
-from gpulint.formats.dependents import BUILD_KINDS, build_files, with_dependents
+from gpulint.formats.dependents import BUILD_KINDS, MANY, build_files, with_dependents
 from gpulint.model.notices import UnreadableFile
 from gpulint.model.options import Options
 from gpulint.model.project import Project
@@ -20,7 +20,7 @@ OnCrash = Callable[[str, Exception], None]
 # Called with the number of files done and the number in all.
 Progress = Callable[[int, int], None]
 # Reading part of a project may have to be repeated with more of it, which pays only while the part is small.
-_FEW, _MANY = 8, 48
+_FEW = 8
 _WEIGHTY = [kind for kind in BUILD_KINDS if (kind.runs_commands or kind.is_used_by_commands) and not kind.declares]
 
 
@@ -34,9 +34,9 @@ def read_project(
 ) -> Project:
     """With `seeds`, only the files that can bear on those are read, unless that is much of the project anyway."""
     entries = build_files(tree, sorted(seeds or ()))
-    if seeds and len(entries) <= _MANY:
-        entries = with_dependents(tree, paths(), seeds)
-    is_whole = seeds is None or _is_much_of_the_project(len(entries), tree, paths)
+    found = None if seeds is None or len(entries) > MANY else with_dependents(tree, paths(), seeds) if seeds else []
+    is_whole = found is None or _is_much_of_the_project(len(found), tree, paths)
+    entries = found or entries
     if is_whole:
         entries = sorted({*entries, *build_files(tree, _without_plain_code(tree, paths()))})
     project = Project(
@@ -54,7 +54,7 @@ def _without_plain_code(tree: Tree, paths: list[str]) -> list[str]:
 
 
 def _is_much_of_the_project(count: int, tree: Tree, paths: Callable[[], list[str]]) -> bool:
-    return count > _MANY or (count > _FEW and count * 4 > len(tree.of_kind(paths(), *_WEIGHTY)))
+    return count > MANY or (count > _FEW and count * 4 > len(tree.of_kind(paths(), *_WEIGHTY)))
 
 
 def _read_files(

@@ -51,7 +51,8 @@ class Format(NamedTuple):
     runs_commands: bool = False
     is_used_by_commands: bool = False
     # What a file holds if it can lead to one of this format without naming it: by a default, a glob or a variable.
-    implied_by: bytes = b""
+    # Each pattern starts with fixed text, which is searched for thirty times as fast.
+    implied_by: tuple[bytes, ...] = ()
     # The families of rules that report nothing in such a file.
     exempt_from: tuple[str, ...] = ()
 
@@ -90,8 +91,11 @@ _CPP_WORDS = tuple(
     b"cuda,__device,__global,hip,torch,at_check,at_dispatch,thc,thrust,cub,cusparse,asm,warp,shfl,mma.h,cutlass,cute/,"
     b"cooperative_groups,nvtools,cuctx".split(b",")
 )
-_VARIABLE = rb"[^\s]*\$"
-_INSTALLS_A_PROJECT = rb"pip|uv |poetry |pixi |setup\.py"
+_INSTALLS_A_PROJECT = (rb"pip", rb"uv ", rb"poetry ", rb"pixi ", rb"setup\.py")
+
+
+def _before_a_variable(*patterns: bytes) -> tuple[bytes, ...]:
+    return tuple(pattern + rb"[ =]*\S*\$" for pattern in patterns)
 
 
 def _names_a_dockerfile(folder: str, name: str) -> bool:
@@ -128,7 +132,7 @@ YAML = Format(
     ),
     runs_commands=True,
     is_used_by_commands=True,
-    implied_by=rb"(conda|mamba)(.*\$| env )",
+    implied_by=(rb"conda(.*\$| env )", rb"mamba(.*\$| env )"),
 )
 MAKEFILE = Format(
     "makefile",
@@ -161,7 +165,7 @@ DOTENV = Format(
     suffixes=("env",),
     is_named=lambda folder, name: name.startswith(".env."),
     is_used_by_commands=True,
-    implied_by=rb"services",
+    implied_by=(rb"services",),
 )
 DOCKERFILE = Format(
     "dockerfile",
@@ -173,7 +177,7 @@ DOCKERFILE = Format(
     readers=(Reader(IMAGES, "dockerfile.reader:read_dockerfile", "reading_order:dockerfiles"),),
     runs_commands=True,
     is_used_by_commands=True,
-    implied_by=rb"(-f|--file|file:|dockerfile\s*=)[ =]*" + _VARIABLE,
+    implied_by=_before_a_variable(rb"-f", rb"file:", rb"--file", rb"dockerfile\s*="),
 )
 SHELL = Format(
     "shell",
@@ -187,7 +191,11 @@ SHELL = Format(
     ),
     runs_commands=True,
     is_used_by_commands=True,
-    implied_by=rb"\$\S*\.(ba)?sh\b|(^|\s)(source|\.|bash|sh)\s+(-\w+\s+)*" + _VARIABLE + rb"|COPY.*\*",
+    implied_by=(
+        rb"\$\S*\.(ba)?sh\b",
+        rb"COPY.*\*",
+        *_before_a_variable(*(rb"%b(?<!\S%b)\s+(-\w+\s+)*" % (it, it) for it in (b"source", rb"\.", b"bash", b"sh"))),
+    ),
 )
 APPTAINER = Format(
     "apptainer",
@@ -221,7 +229,7 @@ REQUIREMENTS = Format(
     readers=(Reader(PACKAGES, "requirements.reader:read_alone", "reading_order:outermost_requirements"),),
     refers_to=("requirements",),
     is_used_by_commands=True,
-    implied_by=rb"(\s-\w*[rc]|--requirements?|--constraints?|sync)[ =]*" + _VARIABLE + rb"|COPY.*(\*|\$)",
+    implied_by=(rb"COPY.*[*$]", *_before_a_variable(rb"-(?<=\s-)\w*[rc]", rb"--(requirement|constraint)s?", rb"sync")),
 )
 PYPROJECT = Format(
     "pyproject",
@@ -250,7 +258,7 @@ PIXI = Format(
     parser="toml.syntax:parse_located",
     readers=(Reader(PACKAGES, "pixi:read_alone"),),
     is_used_by_commands=True,
-    implied_by=rb"pixi",
+    implied_by=(rb"pixi",),
 )
 UV_SETTINGS = Format(
     "uv settings",
@@ -259,7 +267,7 @@ UV_SETTINGS = Format(
     parser="toml.syntax:parse_located",
     readers=(Reader(PACKAGES, "pyproject.uv_settings:read_alone"),),
     is_used_by_commands=True,
-    implied_by=rb"uv |\[project\]",
+    implied_by=(rb"uv ", rb"\[project\]"),
 )
 LOCK = Format(
     "lock",
@@ -268,7 +276,7 @@ LOCK = Format(
     comment="",
     readers=(Reader(PACKAGES, "locks.graph:read_alone"),),
     is_used_by_commands=True,
-    implied_by=rb"uv |poetry|\[project\]|\[tool\.uv",
+    implied_by=(rb"uv ", rb"poetry", rb"\[project\]", rb"\[tool\.uv"),
 )
 PYLOCK = Format(
     "pylock",
@@ -286,7 +294,7 @@ CMAKE = Format(
     parser="cmake.syntax:parse",
     readers=(Reader(BUILDS, "reading_order:read_cmake", "reading_order:cmake_trees"),),
     is_used_by_commands=True,
-    implied_by=rb"cmake",
+    implied_by=(rb"cmake",),
 )
 CPP = Format(
     "cpp",
@@ -305,7 +313,7 @@ CMAKE_PRESETS = Format(
     parser="cmake.presets:parse",
     readers=(Reader(BUILDS, "cmake.presets:read_alone"),),
     is_used_by_commands=True,
-    implied_by=rb"--preset|--workflow",
+    implied_by=(rb"--(preset|workflow)",),
 )
 # The per-file pipeline checks the code of these two. Their readers take only what they install.
 PYTHON = Format(

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from gpulint.engine.finding import ERROR, WARNING, Finding
 from gpulint.engine.rule import Join, rule
@@ -8,7 +9,7 @@ from gpulint.facts.library_api import LIBRARIES
 from gpulint.facts.provenance import dotted
 from gpulint.files.spans import Link
 from gpulint.formats import registry
-from gpulint.model.compatibility.library_uses import LISTS, gap_of
+from gpulint.model.compatibility.library_uses import LISTS, gap_of, marks_a_project
 from gpulint.model.packages.installs import Install
 from gpulint.model.project import Project
 
@@ -17,9 +18,10 @@ from ._repinning import hold_below
 
 def _joins() -> Iterator[Join]:
     for package, library in LIBRARIES.items():
-        names = (package, package.replace("-", "_"))
-        yield Join(library.pattern, names, (*LISTS, registry.YAML, registry.DOCKERFILE), registry.PYTHON_KINDS)
-        yield Join(library.pattern, ("install_requires",), (registry.PYTHON,), registry.PYTHON_KINDS)
+        names, join = (package, package.replace("-", "_")), partial(Join, library.may_be_used_in)
+        yield join(names, LISTS, registry.PYTHON_KINDS)
+        yield join(names, (registry.YAML, registry.DOCKERFILE), registry.PYTHON_KINDS, admits=marks_a_project)
+        yield join(("install_requires",), (registry.PYTHON,), registry.PYTHON_KINDS, admits=marks_a_project)
 
 
 @rule("import-unavailable", ERROR, fix="unsafe", joins=list(_joins()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -82,17 +82,26 @@ def _gaps(project: Project, install: Install, library: Library, folder: str) -> 
 
 
 def _may_be_supplied(project: Project, install: Install, library: Library) -> bool:
-    named = (*project.complete.all(Install), *install.group.dependencies)
-    names = {one.name + extra for one in named for extra in ("", *(f"[{extra}]" for extra in one.extras))}
-    return not names.isdisjoint(library.supplied_by) or any(one.url for one in install.group.installs)
+    def names_of(installs: Iterable[Install]) -> set[str]:
+        return {one.name + extra for one in installs for extra in ("", *(f"[{extra}]" for extra in one.extras))}
+
+    anywhere = project.once(_may_be_supplied, lambda: names_of(project.complete.all(Install)))
+    is_named = any(
+        not names.isdisjoint(library.supplied_by) for names in (anywhere, names_of(install.group.dependencies))
+    )
+    return is_named or any(one.url for one in install.group.installs)
 
 
 def _folder_served(project: Project, install: Install) -> str | None:
     """None for a command in a script or a page, which may prepare for any part of the code, or for none."""
     path = install.text.span.path
-    is_list = project.tree.kind(path) in LISTS or re.fullmatch(_MARKS_A_PROJECT, posixpath.basename(path))
+    is_list = project.tree.kind(path) in LISTS or marks_a_project(path)
     is_for_a_tool = re.search(r"(?i)(^|[-_./])(dev|docs?|lint|tests?|constraints?)[-_.]", posixpath.basename(path))
     return re.sub(r"(^|/)(requirements|reqs)$", "", posixpath.dirname(path)) if is_list and not is_for_a_tool else None
+
+
+def marks_a_project(path: str) -> bool:
+    return bool(re.fullmatch(_MARKS_A_PROJECT, path.rpartition("/")[2]))
 
 
 def _code_naming(project: Project, folder: str, module: str) -> list[str]:
@@ -102,13 +111,13 @@ def _code_naming(project: Project, folder: str, module: str) -> list[str]:
 
 def _code_by_folder(project: Project) -> dict[str, list[str]]:
     """Each Python file, under the nearest folder above it that has requirements."""
-    lists = (path for path in project.tree.paths if re.fullmatch(_MARKS_A_PROJECT, posixpath.basename(path)))
+    lists = filter(marks_a_project, project.tree.paths)
     folders = {"", *map(posixpath.dirname, lists)}
     found: dict[str, list[str]] = {}
     for path in project.tree.of_kind(project.paths, *registry.PYTHON_KINDS):
-        above = posixpath.dirname(path)
+        above = path.rpartition("/")[0]
         while above not in folders:
-            above = posixpath.dirname(above)
+            above = above.rpartition("/")[0]
         found.setdefault(above, []).append(path)
     return found
 

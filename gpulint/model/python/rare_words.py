@@ -9,13 +9,25 @@ from gpulint.files.tree import Tree, searchable
 from gpulint.formats import registry
 
 # A word that is missing here is still found, with a pass of its own.
-_RARE = (b"# /// script", b"cpp_extension", b'.cu"', b".cu'", b"_nvenc", b"_cuvid", b"PyNvVideoCodec", b"cv2")
+_RARE = (
+    b"# /// script",
+    b"cpp_extension",
+    b'.cu"',
+    b".cu'",
+    b"_nvenc",
+    b"_cuvid",
+    b"PyNvVideoCodec",
+    b"cv2",
+    b"_six",
+    b".ffi",
+)
+_FEW = 16
 
 
 def files_with(tree: Tree, paths: Sequence[str], words: Sequence[bytes]) -> Iterator[tuple[str, bytes]]:
     """Each with its bytes. Files are opened only as far as the caller reads on."""
     wanted = Words(words)
-    are_rare = all(any(rare in word for rare in _RARE) for word in words)
+    are_rare = len(paths) > _FEW and all(any(rare in word for rare in _RARE) for word in words)
     for path, data in tree.scan(*registry.PYTHON_KINDS, among=without_plain(tree, paths) if are_rare else paths):
         if wanted.occur_in(data := searchable(data)):
             yield path, data
