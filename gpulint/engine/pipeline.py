@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from gpulint.fixes.agreement import agreed
 from gpulint.formats import registry
 from gpulint.formats.dependents import build_files, includable, with_dependents
 from gpulint.formats.project_reader import Progress, read_project
+from gpulint.model.cpp.files import CppFile
 from gpulint.model.images.stages import BuildCall
 from gpulint.model.images.summary import Coverage, coverage
 from gpulint.model.notices import UnreadableFile, UnusedSuppression
@@ -50,28 +52,30 @@ class Pipeline:
         self.unread: set[str] = set()
         self.coverage = Coverage(0, 0)
         self._built: set[str] = set()
+        self._reads_everything = scope.is_whole_project or not shortcuts
+        self._last: tuple[set[str], Project] | None = None
 
     def results(self) -> list[Result]:
-        joined = {} if self.scope.is_whole_project else joined_files(self.scope, self.rules, self.selected)
-        paths = sorted({*self.selected}.union(*joined.values()))
-        python_paths = self.tree.of_kind(paths, *registry.PYTHON_KINDS)
         seeds = self._seeds(self.selected)
-        # Where only code was named, the files that are joined to it concern only the rules that join them.
-        joining = list(joined) if joined and self.shortcuts and not seeds else self.rules
-        seeds |= self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
+        is_whole = self.scope.is_whole_project
+        joined = {} if is_whole else joined_files(self.scope, self.rules, self.selected, partial(self._read, seeds))
+        python_paths = self.tree.of_kind(sorted({*self.selected}.union(*joined.values())), *registry.PYTHON_KINDS)
+        # The files that are joined to the named ones concern only the rules that join them.
+        joining = list(joined) if joined and self.shortcuts else self.rules
+        others = [rule for rule in self.rules if rule not in joining]
+        brought = self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
         with PythonRun(self.scope, self.rules, python_paths, self.shortcuts) as python:
-            others = [rule for rule in self.rules if rule not in joining]
-            results = self._check_build_files(set(), others)[1] if others else []
-            project, found = self._check_build_files(seeds, joining)
+            results = self._check_build_files(seeds, others)[1] if others else []
+            project, found = self._check_build_files(seeds | brought, joining)
             results += found
             reports = python.collect(self.progress)
         if any(report.wants_project for report in reports):
             from gpulint.engine.source_files import check_with_project
 
             named = [report for report in reports if self.scope.is_named(report.path)]
-            brought = [report for report in reports if not self.scope.is_named(report.path)]
+            unnamed = [report for report in reports if not self.scope.is_named(report.path)]
             reports += check_with_project(named, self.rules, project, self.shortcuts)
-            reports += check_with_project(brought, joining, project, self.shortcuts)
+            reports += check_with_project(unnamed, joining, project, self.shortcuts)
         for report in reports:
             results += report.results
             self.crashes += report.crashes
@@ -97,19 +101,33 @@ class Pipeline:
             seeds.update(build_files(self.tree, python_paths))
         return seeds
 
+    def _read(self, seeds: set[str]) -> Project:
+        """The last model serves again if it holds these files and all that reads them."""
+        if self._last:
+            read, project = self._last
+            if seeds <= read:
+                return project
+            if project.has_read_all and project.complete.entries >= project.entries:
+                return project.complete
+        project = read_project(
+            self.tree,
+            lambda: self.scope.own_paths,
+            self.config.options,
+            None if self._reads_everything else seeds,
+            partial(_fail, self.crashes),
+            self.progress,
+        )
+        self._last = seeds, project
+        return project
+
     def _check_build_files(self, seeds: set[str], rules: Sequence[Rule]) -> tuple[Project, list[Result]]:
-        everything = self.scope.is_whole_project or not self.shortcuts
+        everything = self._reads_everything
         while True:
-            project = read_project(
-                self.tree,
-                lambda: self.scope.own_paths,
-                self.config.options,
-                None if everything else seeds,
-                partial(_fail, self.crashes),
-                self.progress,
-            )
-            self._built = {call.dockerfile for call in project.all(BuildCall)}
-            results = self._run(rules, project, project.things)
+            project = self._read(seeds)
+            self._built |= {call.dockerfile for call in project.all(BuildCall)}
+            # A source is judged only if it is named or joined, also where the whole project had to be read.
+            sources = [file for file in project.all(CppFile) if everything or file.path in seeds]
+            results = self._run(rules, project, ChainMap({CppFile: sources}, project.things))
             # Whatever else reads the text of a finding has a say in its severity, its links and its fix.
             touched = {
                 path
@@ -124,7 +142,7 @@ class Pipeline:
                 return project, results
             seeds = seeds | touched
 
-    def _run(self, rules: Sequence[Rule], project: Project, things: dict[type, list[Any]]) -> list[Result]:
+    def _run(self, rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))
         results: list[Result] = []
         targets = self.config.options.targets

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gpulint.engine.finding import WARNING, Finding
 from gpulint.formats.registry import Format
+
+if TYPE_CHECKING:
+    from gpulint.model.project import Project
 
 CheckFunction = Callable[..., Iterable[Finding]]
 
@@ -40,6 +43,8 @@ class Join(NamedTuple):
     is_from_builds: bool = False
     # Narrows the other files by their path.
     admits: Callable[[str], bool] = bool
+    # A further test, of the model of the named files. It is also given a test of whether a file is named.
+    when: Callable[[Project, Callable[[str], bool]], bool] | None = None
 
 
 class Check(NamedTuple):

@@ -49,6 +49,11 @@ class Project:
     def is_complete(self) -> bool:
         return self._complete is None
 
+    @property
+    def has_read_all(self) -> bool:
+        """Whether `complete` is at hand."""
+        return self.is_complete or "complete" in vars(self)
+
     @cached_property
     def complete(self) -> Project:
         """The model of the whole project. It can be slow to build, so ask only when there is a finding in sight."""

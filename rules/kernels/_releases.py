@@ -10,6 +10,7 @@ from gpulint.files.spans import Link
 from gpulint.formats import registry
 from gpulint.model.architectures.implied import admitted_compiler, is_a_job
 from gpulint.model.cmake.admitted import search_of
+from gpulint.model.cpp.bearing import IsNamed, bears_on_sources
 from gpulint.model.cpp.builds import builds_of
 from gpulint.model.cpp.compilations import Compilation
 from gpulint.model.cpp.files import Site
@@ -18,21 +19,24 @@ from gpulint.model.project import Project
 from gpulint.model.toolchains import Basis, Release, oldest_for_cards, releases_met
 
 BUILD_FORMATS = tuple(kind for kind in registry.FORMATS if kind.readers and kind != registry.CPP)
-# A finding names the build that compiles its source, and the place that gives that build its release.
-BUILDS = (
-    Join(rb"cpp_extension", (), (registry.CPP,), (registry.PYTHON,)),
-    Join(
-        rb"add_\w*(library|executable|module)|nvcc|hipcc|clang|gcc|[gc]\+\+",
-        (),
-        (registry.CPP,),
-        BUILD_FORMATS,
-        is_from_builds=True,
-    ),
-)
+# These declare their builds. Of the others, only the model tells whether they take part in one.
+_DECLARING = (registry.CMAKE, registry.CMAKE_PRESETS, registry.PYTHON)
+_OTHERS = tuple(kind for kind in BUILD_FORMATS if kind not in _DECLARING)
+_COMPILES = rb"add_\w*(library|executable|module)|nvcc|hipcc|clang|gcc|[gc]\+\+"
 
 
-def releases_named(words: bytes, in_sources: tuple[str, ...] = (), kind: registry.Format = registry.CPP) -> Join:
-    return Join(b"(?i)" + words, in_sources, (kind,), BUILD_FORMATS, is_from_builds=True)
+def joins_from(
+    named: bytes,
+    words: tuple[str, ...] = (),
+    formats: tuple[registry.Format, ...] = (registry.CPP,),
+    when: Callable[[Project, IsNamed], bool] = bears_on_sources,
+) -> tuple[Join, Join]:
+    """A finding names the build that compiles its source, and the place that gives that build its release."""
+    join = Join(b"(?i)" + named, words, formats, _DECLARING, is_from_builds=True)
+    return join, join._replace(named_formats=_OTHERS, when=when)
+
+
+BUILDS = (Join(rb"cpp_extension", (), (registry.CPP,), (registry.PYTHON,)), *joins_from(_COMPILES))
 
 
 def always(unit: Unit, site: Site) -> bool:

@@ -10,9 +10,9 @@ from gpulint.model.cpp.compilations import ROCM
 from gpulint.model.cpp.files import CppFile
 from gpulint.model.cpp.units import Unit, units_of
 
-from ._releases import BUILDS, releases_named
+from ._releases import BUILDS, joins_from
 
-JOINS = (*BUILDS, releases_named(rb"rocm"))
+JOINS = (*BUILDS, *joins_from(rb"rocm"))
 _MOST_NOTES = 4
 
 

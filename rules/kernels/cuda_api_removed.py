@@ -8,9 +8,9 @@ from gpulint.model.cpp.files import CppFile, Site
 from gpulint.model.cpp.units import Unit
 from gpulint.model.project import Project
 
-from ._releases import BUILDS, Removal, always, is_not_own, judged, releases_named
+from ._releases import BUILDS, Removal, always, is_not_own, joins_from, judged
 
-_JOINS = (*BUILDS, releases_named(rb"cuda|nvidia|nvcr"))
+_JOINS = (*BUILDS, *joins_from(rb"cuda|nvidia|nvcr"))
 _PLAIN_NAMES = {name for name in facts.REMOVED_NAMES if "::" not in name}
 
 

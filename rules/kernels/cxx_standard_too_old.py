@@ -3,11 +3,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gpulint.engine.finding import ERROR, SEVERITIES, Finding, unsafe_fix
-from gpulint.engine.rule import Join, rule
+from gpulint.engine.rule import rule
 from gpulint.facts import cuda_api, torch_api
 from gpulint.facts.provenance import Version, dotted
 from gpulint.model import guard as g
 from gpulint.model.cmake.commands import CMakeProject
+from gpulint.model.cpp.bearing import bears_on_extensions
 from gpulint.model.cpp.builds import builds_of
 from gpulint.model.cpp.compilations import CUDA, Compilation
 from gpulint.model.cpp.entries import Entry
@@ -18,7 +19,7 @@ from gpulint.model.python.module import Module
 from gpulint.model.things import Command
 from gpulint.model.toolchains import Basis, Release
 
-from ._releases import BUILD_FORMATS, meeting, releases_from, severity_under
+from ._releases import BUILD_FORMATS, joins_from, meeting, releases_from, severity_under
 
 
 class _Need(NamedTuple):
@@ -38,7 +39,7 @@ _NEEDS = (
 )
 _YEARS = {"98": 3, "03": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23}
 _NAME_A_STANDARD = ("-std=", "-std ", "CXX_STANDARD", "CUDA_STANDARD", "HIP_STANDARD")
-_JOINS = (Join(rb"(?i)torch|cuda|nvidia", _NAME_A_STANDARD, BUILD_FORMATS, BUILD_FORMATS, is_from_builds=True),)
+_JOINS = joins_from(rb"torch|cuda|nvidia", _NAME_A_STANDARD, BUILD_FORMATS, bears_on_extensions)
 
 
 @rule("cxx-standard-too-old", ERROR, fix="unsafe", triggers=["cpp_extension"], joins=_JOINS)

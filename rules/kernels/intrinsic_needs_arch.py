@@ -14,9 +14,9 @@ from gpulint.model.cpp.units import Stage, Unit, pass_of, unit_of
 from gpulint.model.project import Project
 from gpulint.model.python.conditions import MAIN
 
-from ._releases import BUILDS, releases_named
+from ._releases import BUILDS, joins_from
 
-_JOINS = (*BUILDS, releases_named(rb"arch|sm_|compute_"))
+_JOINS = (*BUILDS, *joins_from(rb"arch|sm_|compute_"))
 _NAMES = {*facts.INTRINSICS, *facts.OVERLOADS, *facts.UNMASKED, *KEYWORDS}
 
 

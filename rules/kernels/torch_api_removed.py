@@ -7,18 +7,19 @@ from gpulint.facts import torch_api as facts
 from gpulint.files.spans import Link
 from gpulint.formats import registry
 from gpulint.model import guard as g
+from gpulint.model.cpp.bearing import bears_on_extensions
 from gpulint.model.cpp.files import CppFile, Site
 from gpulint.model.cpp.python_values import is_in_version_branch
 from gpulint.model.cpp.units import Unit
 from gpulint.model.project import Project
 from gpulint.model.python.sites import Import, Reference
 
-from ._releases import BUILDS, Removal, always, judged, releases_from, releases_named, removed_in, severity_under
+from ._releases import BUILDS, Removal, always, joins_from, judged, releases_from, removed_in, severity_under
 
 _JOINS = (
     *BUILDS,
-    releases_named(rb"torch", ("THC", "TH/", "AT_CHECK", "AT_DISPATCH")),
-    releases_named(rb"torch", ("._six", "import _six", "utils.ffi"), registry.PYTHON),
+    *joins_from(rb"torch", ("THC", "TH/", "AT_CHECK", "AT_DISPATCH"), when=bears_on_extensions),
+    *joins_from(rb"torch", ("._six", "import _six", "utils.ffi"), (registry.PYTHON,), bears_on_extensions),
 )
 _TRIGGERS = ("torch._six", "import _six", "torch.utils.ffi")
 

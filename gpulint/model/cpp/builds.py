@@ -42,12 +42,16 @@ class Builds:
         naming = files_with(tree, scripts, (b"cpp_extension", b'.cu"', b".cu'"))
         return {path: b"cpp_extension" in data for path, data in naming}
 
+    @property
+    def torch_scripts(self) -> list[str]:
+        return [script for script, uses_torch in self._scripts.items() if uses_torch]
+
     @cached_property
     def _by_source(self) -> dict[str, list[Compilation]]:
         project = self._project.complete
         tops = dict.fromkeys(run.path for run in project.all(CMakeProject))
         found = chain(
-            *(self.of_script(script) for script, uses_torch in self._scripts.items() if uses_torch),
+            *map(self.of_script, self.torch_scripts),
             *map(self.of_cmake, tops),
             *map(self.of_command, project.all(Command)),
         )

@@ -20,13 +20,13 @@ from gpulint.model.text import Text
 from gpulint.model.things import Command
 from gpulint.model.toolchains import releases_met
 
-_COMPILERS = re.compile(r"nvcc|hipcc|(amd)?clang(\+\+)?(-\d+)?|(gcc|g\+\+)(-\d+)?|c\+\+|cc")
+COMPILERS = re.compile(r"nvcc|hipcc|(amd)?clang(\+\+)?(-\d+)?|(gcc|g\+\+)(-\d+)?|c\+\+|cc")
 _AS_DEVICE_CODE = r"(^| )-x[ =]?(cu|hip)"
 _FOR_HIP = r"(^| )(-x ?hip|--offload-arch=gfx\w+|-D ?__HIP_PLATFORM_AMD__)\b"
 
 
 def command_compilations(project: Project, command: Command) -> Iterator[Compilation]:
-    if not _COMPILERS.fullmatch(command.program) or command.guard is False:
+    if not COMPILERS.fullmatch(command.program) or command.guard is False:
         return
     line = " ".join(command.words)
     platform = command.variables.get("HIP_PLATFORM")
