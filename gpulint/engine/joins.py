@@ -40,7 +40,7 @@ def _brought_by(join: Join, scope: Scope, named: list[str], model: Callable[[], 
 def _holding_words(join: Join, tree: Tree, others: list[str]) -> list[str]:
     if not join.words:
         return others
-    if join.formats == (registry.PYTHON,):
-        return [path for path, _ in files_with(tree, others, [word.encode() for word in join.words])]
-    words = Words(word.lower().encode() for word in join.words)
-    return [path for path in others if words.occur_in(tree.peek(path).lower())]
+    words, code = [word.encode() for word in join.words], tree.of_kind(others, registry.PYTHON)
+    in_any_case = Words(word.lower() for word in words)
+    found = [path for path in set(others).difference(code) if in_any_case.occur_in(tree.peek(path).lower())]
+    return [*found, *(path for path, _ in files_with(tree, code, words))]

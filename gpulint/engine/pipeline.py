@@ -52,7 +52,7 @@ class Pipeline:
         self.unread: set[str] = set()
         self.coverage = Coverage(0, 0)
         self._built: set[str] = set()
-        self._reads_everything = scope.is_whole_project or not shortcuts
+        self._needs_all_files = scope.is_whole_project or not shortcuts
         self._last: tuple[set[str], Project] | None = None
 
     def results(self) -> list[Result]:
@@ -64,7 +64,8 @@ class Pipeline:
         joining = list(joined) if joined and self.shortcuts else self.rules
         others = [rule for rule in self.rules if rule not in joining]
         brought = self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
-        with PythonRun(self.scope, self.rules, python_paths, self.shortcuts) as python:
+        for_python = self.rules if any(map(self.scope.is_named, python_paths)) else joining
+        with PythonRun(self.scope, for_python, python_paths, self.shortcuts) as python:
             results = self._check_build_files(seeds, others)[1] if others else []
             project, found = self._check_build_files(seeds | brought, joining)
             results += found
@@ -112,8 +113,8 @@ class Pipeline:
         project = read_project(
             self.tree,
             lambda: self.scope.own_paths,
-            self.config.options,
-            None if self._reads_everything else seeds,
+            self.config.options if self.shortcuts else self.config.options._replace(reads_everything=True),
+            None if self._needs_all_files else seeds,
             partial(_fail, self.crashes),
             self.progress,
         )
@@ -121,7 +122,7 @@ class Pipeline:
         return project
 
     def _check_build_files(self, seeds: set[str], rules: Sequence[Rule]) -> tuple[Project, list[Result]]:
-        everything = self._reads_everything
+        everything = self._needs_all_files
         while True:
             project = self._read(seeds)
             self._built |= {call.dockerfile for call in project.all(BuildCall)}

@@ -31,7 +31,7 @@ class Join(NamedTuple):
     """A rule's findings may have places in two files of which neither refers to the other.
 
     When a named file matches `named`, a pattern or a test, the files of these formats that hold one of `words` are
-    checked with it. With no words, all of them are. Case counts only in a join to Python alone.
+    checked with it. With no words, all of them are. Case counts only in Python files.
     """
 
     named: bytes | Callable[[bytes], bool]

@@ -20,8 +20,12 @@ OnCrash = Callable[[str, Exception], None]
 # Called with the number of files done and the number in all.
 Progress = Callable[[int, int], None]
 # Reading part of a project may have to be repeated with more of it, which pays only while the part is small.
-_FEW = 8
-_WEIGHTY = [kind for kind in BUILD_KINDS if (kind.runs_commands or kind.is_used_by_commands) and not kind.declares]
+# Its weight is counted in bytes.
+_WEIGHT_OF_A_FILE, _LIGHT = 2_000, 20_000
+_WEIGHTY = (
+    *(registry.YAML, registry.MAKEFILE, registry.DOCKERFILE, registry.SHELL),
+    *(registry.REQUIREMENTS, registry.PYPROJECT, registry.CMAKE),
+)
 
 
 def read_project(
@@ -35,7 +39,7 @@ def read_project(
     """With `seeds`, only the files that can bear on those are read, unless that is much of the project anyway."""
     entries = build_files(tree, sorted(seeds or ()))
     found = None if seeds is None or len(entries) > MANY else with_dependents(tree, paths(), seeds) if seeds else []
-    is_whole = found is None or _is_much_of_the_project(len(found), tree, paths)
+    is_whole = found is None or _is_much_of_the_project(found, tree, paths)
     entries = found or entries
     if is_whole:
         entries = sorted({*entries, *build_files(tree, _without_plain_code(tree, paths()))})
@@ -53,8 +57,11 @@ def _without_plain_code(tree: Tree, paths: list[str]) -> list[str]:
     return [*without_plain(tree, paths), *named, *tree.of_kind(paths, registry.NOTEBOOK)]
 
 
-def _is_much_of_the_project(count: int, tree: Tree, paths: Callable[[], list[str]]) -> bool:
-    return count > MANY or (count > _FEW and count * 4 > len(tree.of_kind(paths(), *_WEIGHTY)))
+def _is_much_of_the_project(part: list[str], tree: Tree, paths: Callable[[], list[str]]) -> bool:
+    def weight(files: list[str]) -> int:
+        return sum(_WEIGHT_OF_A_FILE + len(tree.peek(path)) for path in tree.of_kind(files, *_WEIGHTY))
+
+    return len(part) > MANY or ((own := weight(part)) > _LIGHT and own * 4 > weight(paths()))
 
 
 def _read_files(

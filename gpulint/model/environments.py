@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from gpulint.facts.provenance import Version, version
@@ -195,6 +194,8 @@ class History(Thing):
     things: list[Thing] = field(default_factory=list)
     # The exported variables at its end, inherited ones too.
     variables: Mapping[str, Text] = field(default_factory=dict)
+    # With the number of things that it was made for.
+    _timeline: tuple[int, Timeline] | None = field(default=None, init=False)
 
     @property
     def built(self) -> BuiltStage | None:
@@ -212,10 +213,11 @@ class History(Thing):
         """The things of a kind in its whole lineage."""
         return (thing for step in self.lineage() for thing in step.things if isinstance(thing, kind))
 
-    @cached_property
+    @property
     def timeline(self) -> Timeline:
-        """For rules only: while files are read, it would stay incomplete."""
-        return Timeline(thing for step in self.lineage() for thing in step.things)
+        if self._timeline is None or self._timeline[0] != len(self.things):
+            self._timeline = len(self.things), Timeline(thing for step in self.lineage() for thing in step.things)
+        return self._timeline[1]
 
     def end(self, environment: Environment) -> None:
         self.context = self.context._replace(environment=environment)

@@ -20,7 +20,7 @@ class Options(NamedTuple):
     # The NVIDIA driver, such as "550".
     driver: str = ""
     root_allow: tuple[str, ...] = ()
-    # House rules may ask about anything, so no build file is skipped for having no GPU word.
+    # No build file or step is passed over: house rules may ask about anything, and `--no-shortcuts` wants it so.
     reads_everything: bool = False
     # "cuda", "rocm" or "torch" to the version that `upgrade` moves to.
     upgrade: Mapping[str, str] = {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable
-from itertools import chain
 
 from gpulint.model.things import Thing
 
@@ -31,14 +30,16 @@ class Timeline:
             self._selections[test, arguments] = list(passing if arguments else filter(test, self.things))
         return self._selections[test, arguments]
 
-    def keyed(self, key: Test, values: Iterable[Hashable]) -> list[Thing]:
-        """The things for which `key` gives one of the values."""
+    def keyed(self, key: Test, values: tuple[Hashable, ...], test: Test | None = None) -> list[Thing]:
+        """The things for which `key` gives one of the values, and that pass the test."""
         if key not in self._groups:
             self._groups[key] = {}
             for thing in self.things:
                 self._groups[key].setdefault(key(thing), []).append(thing)
-        groups = [self._groups[key][value] for value in set(values) if value in self._groups[key]]
-        return groups[0] if len(groups) == 1 else sorted(chain(*groups), key=self.position_of)
+        if (key, values, test) not in self._selections:
+            found = [thing for value in self._groups[key].keys() & values for thing in self._groups[key][value]]
+            self._selections[key, values, test] = sorted(filter(test, found), key=self.position_of)
+        return self._selections[key, values, test]
 
     def before(self, thing: Thing, selection: list[Thing]) -> list[Thing]:
         return selection[: bisect_left(selection, self.position_of(thing), key=self.position_of)]

@@ -15,7 +15,7 @@ from gpulint.model.things import Setting
 
 from ._flags import TRIGGERS, Flag, flags_of, reaches_xla
 
-_ASKS_FOR_JAX = Join(rb"""jax[\w-]*(\[[^\]]*\])? *[=~>]=? *["'{\d$]|name = "jax""", ("xla_flags",), FORMATS)
+_ASKS_FOR_JAX = Join(rb"""jax[\w-]*(\[[^\]]*\])? *[=~>]=? *["'{\d$]|name = "jax""", ("XLA_FLAGS", "xla_flags"), FORMATS)
 
 
 @rule("xla-flag-removed", ERROR, fix="unsafe", triggers=TRIGGERS, joins=[_ASKS_FOR_JAX])

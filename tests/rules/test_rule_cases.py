@@ -2,6 +2,7 @@
 
 import pytest
 
+from gpulint.formats.registry import PYTHON_KINDS, kind_of
 from rule_cases import RULE_CASES
 
 
@@ -36,3 +37,17 @@ def test_rule_case(repo, case):
         after = repo.fix(*arguments, *selection, unsafe=kind == ["unsafe"]).snapshot()
         kept = {path: text for path, text in case.files.items() if path not in case.directives["removes"]}
         assert {path: data.decode() for path, data in after.items()} == kept | case.fixed_files
+
+
+ACROSS_FILES = [case for case in RULE_CASES if len({path for path, _, _ in case.marks}) > 1]
+
+
+@pytest.mark.parametrize("case", ACROSS_FILES, ids=lambda case: f"{case.rule}/{case.name}")
+def test_a_hook_on_a_build_file_gives_the_findings_that_name_it(repo, case):
+    repo.write({path: text.encode() for path, text in case.files.items()})
+    arguments = case.words("args")
+    everything = repo.findings(*arguments, rule=case.rule)
+    for path in (path for path in case.files if kind_of(path) not in (None, *PYTHON_KINDS)):
+        naming = [one for one in everything if path in [place["path"] for place in (one, *one["related"])]]
+        if naming:
+            assert repo.findings(path, *arguments, rule=case.rule) == naming

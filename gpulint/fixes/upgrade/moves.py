@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import NamedTuple
 
 from gpulint.facts import wheels
@@ -88,10 +89,11 @@ def _first_that_works(unit: Unit, targets: list[Target], project: Project) -> Mo
 
 def _in_order(targets: Iterable[Target], unit: Unit, project: Project) -> list[Target]:
     """Last come those that lose a card which the project declares, and before them those with an older torch."""
+    held = cache(partial(held_torch, unit))
 
     def cost(target: Target) -> tuple[bool, bool]:
         declared = (card for card in project.options.gpus if card.component == target.component)
-        return not all(map(target.serves, declared)), target.torch[:2] < held_torch(unit, target.component)[:2]
+        return not all(map(target.serves, declared)), target.torch[:2] < held(target.component)[:2]
 
     return sorted(targets, key=cost)
 

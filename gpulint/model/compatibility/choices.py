@@ -73,9 +73,19 @@ def is_certain(thing: Thing) -> bool:
 
 def beside(install: Install, *names: str) -> list[Install]:
     """The installs of these packages, in order, that may end up in one environment with it."""
+    return _beside(install, history.installs_beside(install, *names), names)
+
+
+def staying_beside(install: Install, *names: str) -> list[Install]:
+    """Those of `beside` that are final. It does not look at each of the many that later steps replace."""
+    staying = history.installs_beside(install, *names, only=is_final)
+    return [other for other in _beside(install, staying, names) if other.group is not install.group or is_final(other)]
+
+
+def _beside(install: Install, in_the_image: list[Install], names: tuple[str, ...]) -> list[Install]:
     own = [other for name in names for other in install.group.distinct(name) if go_together(install, other)]
-    found = [other for other in history.installs_beside(install, *names) if other.group.changes_environment]
-    found = [other for other in dict.fromkeys(found) if other.group is not install.group or other in own]
+    found = [other for other in dict.fromkeys(in_the_image) if other.group.changes_environment]
+    found = [other for other in found if other.group is not install.group or other in own]
     return found + [other for other in own if other not in found]
 
 
@@ -88,9 +98,12 @@ def surely_meet(one: Install, other: Install) -> bool:
 
 def is_final(install: Install) -> bool:
     """Whether no later step removes the package or chooses it anew."""
-    later = history.installs_after(install, install.name)
-    is_replaced = any(not other.is_bare or other.group.replaces_what_is_there for other in later)
+    is_replaced = any(history.installs_after(install, install.name, only=_chooses_anew))
     return not is_replaced and not history.is_uninstalled_later(install)
+
+
+def _chooses_anew(install: Install) -> bool:
+    return not install.is_bare or install.group.replaces_what_is_there
 
 
 def may_be_there(install: Install) -> bool:

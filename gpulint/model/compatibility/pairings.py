@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from gpulint.facts import companions, pairs
@@ -53,7 +54,8 @@ def meetings(project: Project, install: Install) -> Iterator[Meeting]:
     """The pairs that it is a side of. Each side gives the same meeting."""
     for pair in pairs.with_side(install.name):
         olds = _old_sides(install, pair)
-        arrival = arrival_of(project, olds[0].install, pair.newer) if olds else None
+        asked = (olds[0].install, pair.newer) if olds else None
+        arrival = asked and project.once((arrival_of, asked), partial(arrival_of, project, *asked))
         if arrival and _has_extra(pair, olds[0], arrival) and _shows(project, pair, olds[0].install):
             yield Meeting(pair, olds, arrival)
 
@@ -71,13 +73,12 @@ def _has_extra(pair: Pair, old: Old, arrival: Arrival) -> bool:
 def _old_sides(install: Install, pair: Pair) -> list[Old]:
     found = [
         Old(one.name, one.text, choices.described(one), one)
-        for one in choices.beside(install, *pair.names)
+        for one in choices.staying_beside(install, *pair.names)
         if pair.holds(choices.newest(one))
         and (conda.is_from_pytorch_channel(one) if pair.manager == "conda" else one.is_python)
         and choices.is_from_an_index(one)
         and (not pair.is_only_of_pypi or choices.is_only_from_pypi(one))
         and choices.surely_meet(install, one)
-        and choices.is_final(one)
     ]
     torch = choices.final_torch(install) if "torch" in pair.names and install.is_python else None
     if not found and torch and torch.is_from_base and torch.version and pair.holds(version(torch.version)):

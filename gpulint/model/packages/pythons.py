@@ -13,7 +13,7 @@ from gpulint.model.environments import Environment, Fact, History
 from gpulint.model.packages.installs import Install, InstallGroup, admits
 from gpulint.model.project import Project
 from gpulint.model.text import UNKNOWN, Text
-from gpulint.model.things import Command
+from gpulint.model.things import Command, Thing
 
 _MINORS = [(3, minor) for minor in range(6, 17)]
 # What puts a Python of its own before the system's.
@@ -149,9 +149,17 @@ def pythons_for(install: Install) -> frozenset[Version]:
     environment = install.environment
     if environment and environment.python:
         return frozenset({(named_python(install) or environment.python).version[:2]})
-    if not (environment and environment.base_is_bare) or any(map(_other_python, environment.things(Command))):
+    if not (environment and environment.base_is_bare) or _has_another_python(environment):
         return frozenset()
     return _from_apt(environment, list(environment.system_packages.values()))
+
+
+def _has_another_python(environment: Environment) -> bool:
+    return bool(environment.history and environment.history.timeline.selected(_brings_a_python))
+
+
+def _brings_a_python(thing: Thing) -> bool:
+    return isinstance(thing, Command) and _other_python(thing) is not None
 
 
 def may_predate(needed: Version, install: Install, project: Project) -> bool:

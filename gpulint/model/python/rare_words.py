@@ -10,16 +10,8 @@ from gpulint.formats import registry
 
 # A word that is missing here is still found, with a pass of its own.
 _RARE = (
-    b"# /// script",
-    b"cpp_extension",
-    b'.cu"',
-    b".cu'",
-    b"_nvenc",
-    b"_cuvid",
-    b"PyNvVideoCodec",
-    b"cv2",
-    b"_six",
-    b".ffi",
+    *(b"# /// script", b"cpp_extension", b'.cu"', b".cu'", b"-std", b"_STANDARD", b"_six", b".ffi"),
+    *(b"_nvenc", b"_cuvid", b"PyNvVideoCodec", b"cv2", b"XLA_FLAGS", b"xla_flags"),
 )
 _FEW = 16
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import tee
@@ -18,6 +19,7 @@ from gpulint.files.limits import Unreadable
 from gpulint.files.searching import Words
 from gpulint.files.spans import Span
 from gpulint.formats import registry
+from gpulint.formats.python.syntax.folding import FoldedWrongly
 from gpulint.model.guard import Guard, all_of, can_hold
 from gpulint.model.project import Project
 from gpulint.model.python import sites
@@ -156,6 +158,8 @@ def _python_commands(project: Project) -> list[Command]:
 
 
 def _in_file(project: Project, question: _Question, path: str) -> list[Use]:
+    with suppress(FoldedWrongly):
+        return question.asked_of(read_module(project.tree, project.options, path, not project.options.reads_everything))
     return question.asked_of(read_module(project.tree, project.options, path))
 
 
