@@ -53,6 +53,7 @@ class Flow:
         self.conditions = Conditions(syntax, bindings, options, self.branches)
         self._configured = options.guards
         self._passing: dict[ast.AST, Guard] = {}
+        self._marks: dict[ast.AST, Guard] = {}
         # For a block, the guard before each of its first statements.
         self._prefixes: dict[int, list[Guard]] = {}
         self._entries: dict[tuple[object, ...], Guard] = {}
@@ -306,14 +307,14 @@ class Flow:
 
     def _tests_run(self, scope: ast.AST) -> Guard:
         """What `pytestmark`, and the fixtures that run unasked, say of the tests in a module or class."""
-        if scope not in self._passing:
+        if scope not in self._marks:
             members = self.bindings.in_scope(scope)
             parts = [self._decorator(mark.value) for mark in members.get("pytestmark", ()) if mark.value]
             for bindings in members.values():
                 if isinstance(setup := bindings[-1].node, FUNCTIONS) and _runs_before_tests(setup):
                     parts += filter(g.is_about_hardware, [self._comes_back(setup)])
-            self._passing[scope] = g.all_of(*parts)
-        return self._passing[scope]
+            self._marks[scope] = g.all_of(*parts)
+        return self._marks[scope]
 
     def _decorator(self, written: ast.expr) -> Guard:
         node = self.bindings.value(written)
