@@ -31,6 +31,7 @@ _MOST_PATHS_SHOWN = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] [PATH ...]"
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files or folders; `-` reads standard input (default: .)")
     add("--fix", action="store_true", help="apply the safe fixes")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpulint.config import house_rules, rule_names
 from gpulint.config.errors import UsageError, suggestion
@@ -11,10 +11,12 @@ from gpulint.config.house_rules import HouseRule, read_house_rule
 from gpulint.config.schema import schema
 from gpulint.config.sources import RawConfig, path_from, read_chain, read_policy
 from gpulint.config.validation import Keys, Mistake, as_list, validate
-from gpulint.facts.cards import Card, find_card, nearest_cards
 from gpulint.files.tree import Tree
 from gpulint.model.guard import TARGETS
 from gpulint.model.options import Options
+
+if TYPE_CHECKING:
+    from gpulint.facts.cards import Card
 
 
 class Overrides(NamedTuple):
@@ -102,7 +104,7 @@ def _with_settings(base: Config, data: dict[str, Any]) -> Config:
         pins={**before.pins, **{component: as_list(versions) for component, versions in data.get("pins", {}).items()}},
         guards={**before.guards, **(guards if isinstance(guards, dict) else dict.fromkeys(guards, "vendor"))},
         images={**before.images, **data.get("images", {})},
-        gpus=cards_named(data.get("gpus", []), ("gpus",)),
+        gpus=cards_named(data["gpus"], ("gpus",)) if "gpus" in data else (),
         driver=str(data.get("driver", "")),
         root_allow=(*before.root_allow, *data.get("root-allow", ())),
         reads_everything=bool(config.house_rules),
@@ -125,6 +127,8 @@ def _with_settings(base: Config, data: dict[str, Any]) -> Config:
 
 def cards_named(names: Iterable[str], keys: Keys) -> tuple[Card, ...]:
     """Raises `Mistake`."""
+    from gpulint.facts.cards import find_card, nearest_cards
+
     cards = []
     for index, name in enumerate(names):
         if (card := find_card(name)) is None:

@@ -9,8 +9,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-import webencodings
-
 from gpulint.files import discovery, git, limits
 from gpulint.files.limits import Unreadable, too_large
 from gpulint.files.source import Source
@@ -183,7 +181,12 @@ def join(folder: str, path: str) -> str | None:
 
 def searchable(data: bytes) -> bytes:
     """UTF-16 as UTF-8, so that ASCII words can be found in it."""
-    return webencodings.decode(data, "utf-8")[0].encode() if b"\0" in data[:8] else data
+    if b"\0" not in data[:8]:
+        return data
+    import webencodings
+
+    text: str = webencodings.decode(data, "utf-8")[0]
+    return text.encode()
 
 
 def _read(file: str, size: int) -> bytes:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gpulint.facts.cards import Card
+if TYPE_CHECKING:
+    from gpulint.facts.cards import Card
 
 
 class Options(NamedTuple):
