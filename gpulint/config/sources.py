@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from gpulint.config.errors import UsageError
 from gpulint.config.validation import Keys, as_list
 from gpulint.files.limits import Unreadable
-from gpulint.files.source import Source
 from gpulint.files.tree import Tree
 
 YAML_NAMES = (".gpulint.yaml", ".gpulint.yml")
@@ -37,6 +36,7 @@ def config_name(folder: str) -> str | None:
     data = Tree(folder).peek("pyproject.toml")
     if b"gpulint" not in data:
         return None
+    from gpulint.files.source import Source
     from gpulint.formats.toml import syntax as toml
 
     try:

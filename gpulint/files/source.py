@@ -8,11 +8,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
+import webencodings
+
 from gpulint.files.limits import Unreadable
 from gpulint.files.spans import Edit, Span
 
-_ESCAPED_BYTE = "[\udc80-\udcff]"
-_MAY_DECLARE = rb"(?:.*\n)?.*coding"
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_MAY_DECLARE = re.compile(rb"(?:.*\n)?.*coding")
 
 
 class Source:
@@ -27,7 +29,7 @@ class Source:
         self.text = self._raw.replace("\r\n", "\n").replace("\r", "\n") if "\r" in self._raw else self._raw
         # Parsers refuse the stand-ins for bytes that are not UTF-8, so the text shows such bytes as Latin-1.
         is_clean = self.text.isascii() or self._raw.encode("utf-8", "ignore") == data
-        stray = () if is_clean else set(re.findall(_ESCAPED_BYTE, self.text))
+        stray = () if is_clean else set(_ESCAPED_BYTE.findall(self.text))
         self._escapes = {ord(escape) - 0xDC00: ord(escape) for escape in stray}
         if stray:
             self.text = self.text.translate({escape: byte for byte, escape in self._escapes.items()})
@@ -94,9 +96,7 @@ class Source:
 
 
 def _decode(path: str, data: bytes) -> tuple[str, str]:
-    import webencodings
-
-    declared = _coding_line(data) if path.endswith(".py") and re.match(_MAY_DECLARE, data) else "utf-8"
+    declared = _coding_line(data) if path.endswith(".py") and _MAY_DECLARE.match(data) else "utf-8"
     try:
         if declared != "utf-8":
             return data.decode(declared), declared

@@ -7,12 +7,14 @@ import posixpath
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gpulint.files import discovery, git, limits
 from gpulint.files.limits import Unreadable, too_large
-from gpulint.files.source import Source
 from gpulint.formats import registry
+
+if TYPE_CHECKING:
+    from gpulint.files.source import Source
 
 T = TypeVar("T")
 _UNASKED: Any = object()
@@ -150,6 +152,9 @@ class Tree:
     def source(self, path: str) -> Source:
         """Raises `Unreadable`."""
         if path not in self._sources:
+            # A commit with no GPU file decodes nothing.
+            from gpulint.files.source import Source
+
             self._sources[path] = Source(path, self.read(path))
         return self._sources[path]
 

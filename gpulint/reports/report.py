@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from gpulint.config.scope import Scope, is_inside, relative_to
 from gpulint.files import git
 from gpulint.files.limits import Unreadable
-from gpulint.files.spans import Span
 from gpulint.formats import registry
 
 if TYPE_CHECKING:
     from gpulint.engine.finding import Result
+    from gpulint.files.spans import Span
     from gpulint.formats.python.syntax.notebook import Notebook
 
 
