@@ -82,7 +82,7 @@ def main() -> None:
     add = parser.add_argument
     add("folders", nargs="+", type=Path, help="repositories; the first also gives the commit with no GPU file")
     add("--dockerfile", type=Path, help="a Dockerfile in the root of a repository, to time beside tally")
-    add("--hook", type=Path, help="a file in the root of a repository, to time beside a whole run")
+    add("--hook", type=Path, nargs="+", default=[], help="files of git repositories, to time beside a whole run")
     add("--scale", action="store_true", help="also time generated projects at ten times the size")
     add("--copies", action="store_true", help="also time ten copies of the first repository")
     add("--runs", type=int, default=9)
@@ -99,9 +99,10 @@ def main() -> None:
     if file := options.dockerfile:
         tally = [options.tally, "lint", "--slow-checks=off", file.name]
         compare("one Dockerfile, beside tally", Job(file.parent, [*gpulint, file.name]), Job(file.parent, tally), runs)
-    if file := options.hook:
-        jobs = (Job(file.parent, [*gpulint, path]) for path in (file.name, "."))
-        compare(f"the hook on {file.name}, beside a whole run", *jobs, runs)
+    for file in map(Path.absolute, options.hook):
+        root = next(folder for folder in file.parents if (folder / ".git").exists())
+        jobs = (Job(root, [*gpulint, path]) for path in (str(file), "."))
+        compare(f"the hook on {file.relative_to(root.parent)}, beside a whole run", *jobs, runs)
     plain = [str(file.relative_to(first)) for file in sorted(first.rglob("*.py")) if is_plain(file)][:3]
     pages = [str(file.relative_to(first)) for file in sorted(first.glob("*.md")) if is_plain(file)][:1]
     commit = Job(first, [*gpulint, *plain, *pages])

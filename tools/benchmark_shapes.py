@@ -56,6 +56,9 @@ SHAPES = {
     "a Dockerfile of 200 lines": repeated(
         "Dockerfile", IMAGE, "ENV V@=@\nRUN pip install p@==$V@ && apt install libcudnn8\n", 100
     ),
+    "an image with 40 installs of torch": repeated(
+        "Dockerfile", IMAGE, "RUN pip install torch==2.4.0 numpy==1.26.@ transformers torchvision\n", 40
+    ),
     "a Python file of 1,000 lines": repeated(
         "model.py", "import torch\n", "def f@(x):\n    if x is None:\n        return @\n    return x.cuda()\n", 250
     ),

@@ -26,20 +26,22 @@ class Timeline:
     def selected(self, test: Test, *arguments: Hashable) -> list[Thing]:
         """What passes `test(thing, *arguments)`."""
         if (test, arguments) not in self._selections:
-            passing = (thing for thing in self.things if test(thing, *arguments))
-            self._selections[test, arguments] = list(passing if arguments else filter(test, self.things))
+            self._selections[test, arguments] = [thing for thing in self.things if test(thing, *arguments)]
         return self._selections[test, arguments]
 
-    def keyed(self, key: Test, values: tuple[Hashable, ...], test: Test | None = None) -> list[Thing]:
-        """The things for which `key` gives one of the values, and that pass the test."""
+    def keyed(self, key: Test, values: tuple[Hashable, ...], test: Test = bool, *arguments: Hashable) -> list[Thing]:
+        """The same, among the things for which `key` gives one of the values."""
         if key not in self._groups:
             self._groups[key] = {}
             for thing in self.things:
                 self._groups[key].setdefault(key(thing), []).append(thing)
-        if (key, values, test) not in self._selections:
-            found = [thing for value in self._groups[key].keys() & values for thing in self._groups[key][value]]
-            self._selections[key, values, test] = sorted(filter(test, found), key=self.position_of)
-        return self._selections[key, values, test]
+        groups, asked = self._groups[key], (key, values, test, arguments)
+        if not (present := groups.keys() & values):
+            return []
+        if asked not in self._selections:
+            found = [thing for value in present for thing in groups[value] if test(thing, *arguments)]
+            self._selections[asked] = sorted(found, key=self.position_of)
+        return self._selections[asked]
 
     def before(self, thing: Thing, selection: list[Thing]) -> list[Thing]:
         return selection[: bisect_left(selection, self.position_of(thing), key=self.position_of)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from gpulint.facts import releases
@@ -15,6 +15,7 @@ from gpulint.model.packages.pythons import declared_pythons, pythons_for
 from gpulint.model.packages.torch_choice import DEFAULT, choose, offers
 from gpulint.model.project import Project
 from gpulint.model.things import Thing
+from gpulint.model.timeline import Test
 
 
 @lru_cache(maxsize=1024)
@@ -73,19 +74,17 @@ def is_certain(thing: Thing) -> bool:
 
 def beside(install: Install, *names: str) -> list[Install]:
     """The installs of these packages, in order, that may end up in one environment with it."""
-    return _beside(install, history.installs_beside(install, *names), names)
+    return beside_passing(install, names, bool)
 
 
-def staying_beside(install: Install, *names: str) -> list[Install]:
-    """Those of `beside` that are final. It does not look at each of the many that later steps replace."""
-    staying = history.installs_beside(install, *names, only=is_final)
-    return [other for other in _beside(install, staying, names) if other.group is not install.group or is_final(other)]
-
-
-def _beside(install: Install, in_the_image: list[Install], names: tuple[str, ...]) -> list[Install]:
+def beside_passing(install: Install, names: tuple[str, ...], test: Test, *arguments: Hashable) -> list[Install]:
+    """Those that pass `test(other, *arguments)`, which is asked once however many installs an image has."""
     own = [other for name in names for other in install.group.distinct(name) if go_together(install, other)]
-    found = [other for other in dict.fromkeys(in_the_image) if other.group.changes_environment]
-    found = [other for other in found if other.group is not install.group or other in own]
+    own = [other for other in own if test(other, *arguments)]
+    in_the_image = dict.fromkeys(history.installs_beside(install, names, test, *arguments))
+    found = [
+        one for one in in_the_image if one.group.changes_environment and (one.group is not install.group or one in own)
+    ]
     return found + [other for other in own if other not in found]
 
 

@@ -70,16 +70,19 @@ def _has_extra(pair: Pair, old: Old, arrival: Arrival) -> bool:
     return is_resolved and is_forced and any(extra.chars in pair.extras for extra in named.extras)
 
 
+def _stays_old(install: Install, pair: Pair) -> bool:
+    return (
+        pair.holds(choices.newest(install))
+        and (conda.is_from_pytorch_channel(install) if pair.manager == "conda" else install.is_python)
+        and choices.is_from_an_index(install)
+        and (not pair.is_only_of_pypi or choices.is_only_from_pypi(install))
+        and choices.is_final(install)
+    )
+
+
 def _old_sides(install: Install, pair: Pair) -> list[Old]:
-    found = [
-        Old(one.name, one.text, choices.described(one), one)
-        for one in choices.staying_beside(install, *pair.names)
-        if pair.holds(choices.newest(one))
-        and (conda.is_from_pytorch_channel(one) if pair.manager == "conda" else one.is_python)
-        and choices.is_from_an_index(one)
-        and (not pair.is_only_of_pypi or choices.is_only_from_pypi(one))
-        and choices.surely_meet(install, one)
-    ]
+    olds = choices.beside_passing(install, pair.names, _stays_old, pair)
+    found = [Old(one.name, one.text, choices.described(one), one) for one in olds if choices.surely_meet(install, one)]
     torch = choices.final_torch(install) if "torch" in pair.names and install.is_python else None
     if not found and torch and torch.is_from_base and torch.version and pair.holds(version(torch.version)):
         return [Old("torch", torch.at, f"the image's torch {torch.version}", install)]

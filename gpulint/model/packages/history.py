@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import cast
 
@@ -11,8 +11,6 @@ from gpulint.model.images.stages import StageCopy
 from gpulint.model.packages.installs import Install, canonical
 from gpulint.model.things import Command, Thing
 from gpulint.model.timeline import Test, Timeline
-
-_Only = Callable[[Install], bool] | None
 
 _BATCH = r"\*\.whl$|wheel\w*/\*$|(-packages|venv|conda)/?$"
 
@@ -36,13 +34,13 @@ def after(thing: Thing, test: Test, *arguments: Hashable) -> Iterator[Thing]:
         yield from timeline.after(thing, timeline.selected(test, *arguments))
 
 
-def installs_beside(thing: Thing, *names: str, only: _Only = None) -> list[Install]:
-    """The installs of these packages in the same image."""
-    found = [other for timeline in _timelines(thing) for other in timeline.keyed(_package, names, only)]
+def installs_beside(thing: Thing, names: tuple[str, ...], test: Test, *arguments: Hashable) -> list[Install]:
+    """The installs of these packages in the same image that pass `test(install, *arguments)`."""
+    found = [other for timeline in _timelines(thing) for other in timeline.keyed(_package, names, test, *arguments)]
     return cast("list[Install]", found)
 
 
-def installs_after(install: Install, *names: str, only: _Only = None) -> Iterator[Install]:
+def installs_after(install: Install, *names: str, only: Test = bool) -> Iterator[Install]:
     """The later installs of these packages by other commands."""
     later = (other for line in _timelines(install) for other in line.after(install, line.keyed(_package, names, only)))
     return (other for other in later if isinstance(other, Install) and other.group is not install.group)
