@@ -19,7 +19,7 @@ from typing import NamedTuple
 from gpulint.engine import catalogue
 from gpulint.facts.provenance import Version, version
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.cmake.commands import CMakeBuild
 from gpulint.model.options import Options
 
@@ -150,7 +150,7 @@ def compare_flow(cmake: str, seed: int) -> tuple[int, int]:
         Path(folder, "CMakeLists.txt").write_text(text)
         Path(folder, "Dockerfile").write_text("FROM ubuntu:24.04\nCOPY . /src\nRUN cmake -S /src -B /build\n")
         tree = Tree(folder)
-        (build,) = read_project(tree, lambda: tree.paths, Options(), None, print).all(CMakeBuild)
+        (build,) = ProjectReader(tree, lambda: tree.paths, Options(), print).whole().all(CMakeBuild)
         run = subprocess.run(
             [cmake, "-S", folder, "-B", f"{folder}/build"], capture_output=True, text=True, check=False
         )

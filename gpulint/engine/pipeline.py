@@ -19,8 +19,8 @@ from gpulint.engine.workers import PythonRun
 from gpulint.files.discovery import is_vendored, matcher
 from gpulint.fixes.agreement import agreed
 from gpulint.formats import registry
-from gpulint.formats.dependents import build_files, includable, with_dependents
-from gpulint.formats.project_reader import Progress, read_project
+from gpulint.formats.dependents import build_files, includable
+from gpulint.formats.project_reader import Progress, ProjectReader
 from gpulint.model.cpp.files import CppFile
 from gpulint.model.images.stages import BuildCall
 from gpulint.model.images.summary import Coverage, coverage
@@ -31,8 +31,8 @@ from gpulint.model.python.sites import SUBJECTS
 
 def read_model(scope: Scope, crashes: list[Crash]) -> Project:
     """A project's model without any rule, for the commands that describe it."""
-    seeds = None if scope.is_whole_project else set(scope.selected_paths)
-    return read_project(scope.tree, lambda: scope.own_paths, scope.config.options, seeds, partial(_fail, crashes))
+    reader = ProjectReader(scope.tree, lambda: scope.own_paths, scope.config.options, partial(_fail, crashes))
+    return reader.whole() if scope.is_whole_project else reader.bearing_on(set(scope.selected_paths))
 
 
 def _fail(crashes: list[Crash], path: str, error: Exception) -> None:
@@ -53,7 +53,10 @@ class Pipeline:
         self.coverage = Coverage(0, 0)
         self._built: set[str] = set()
         self._needs_all_files = scope.is_whole_project or not shortcuts
-        self._last: tuple[set[str], Project] | None = None
+        options = self.config.options if shortcuts else self.config.options._replace(reads_everything=True)
+        self._reader = ProjectReader(
+            self.tree, lambda: scope.own_paths, options, partial(_fail, self.crashes), progress
+        )
 
     def results(self) -> list[Result]:
         seeds = self._seeds(self.selected)
@@ -103,23 +106,7 @@ class Pipeline:
         return seeds
 
     def _read(self, seeds: set[str]) -> Project:
-        """The last model serves again if it holds these files and all that reads them."""
-        if self._last:
-            read, project = self._last
-            if seeds <= read:
-                return project
-            if project.has_read_all and project.complete.entries >= project.entries:
-                return project.complete
-        project = read_project(
-            self.tree,
-            lambda: self.scope.own_paths,
-            self.config.options if self.shortcuts else self.config.options._replace(reads_everything=True),
-            None if self._needs_all_files else seeds,
-            partial(_fail, self.crashes),
-            self.progress,
-        )
-        self._last = seeds, project
-        return project
+        return self._reader.whole() if self._needs_all_files else self._reader.bearing_on(seeds)
 
     def _check_build_files(self, seeds: set[str], rules: Sequence[Rule]) -> tuple[Project, list[Result]]:
         everything = self._needs_all_files
@@ -136,12 +123,9 @@ class Pipeline:
                 if not everything and self._is_wanted(result) and not result.span.is_whole_file
                 for path in (result.span.path, *(edit.span.path for edit in (result.fix.edits if result.fix else ())))
             }
-            if project.is_complete or touched <= seeds:
-                return project, results
-            readers = with_dependents(self.tree, project.paths, touched)
-            if readers is not None and project.entries.issuperset(readers):
-                return project, results
             seeds = seeds | touched
+            if project.is_complete or self._read(seeds) is project:
+                return project, results
 
     def _run(self, rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import partial
 
 from gpulint.files.tree import Tree, searchable
@@ -71,7 +71,7 @@ class _ByKind:
         return self._matches[kind, pattern]
 
 
-def with_dependents(tree: Tree, paths: list[str], seeds: set[str]) -> list[str] | None:
+def with_dependents(tree: Tree, paths: list[str], seeds: Set[str]) -> list[str] | None:
     """The seeds, and every build file that may lead to one of them, directly or through others. None if many do."""
     try:
         return build_files(tree, sorted(_dependents(tree, paths, seeds)))
@@ -79,10 +79,10 @@ def with_dependents(tree: Tree, paths: list[str], seeds: set[str]) -> list[str] 
         return None
 
 
-def _dependents(tree: Tree, paths: list[str], seeds: set[str]) -> set[str]:
+def _dependents(tree: Tree, paths: list[str], seeds: Set[str]) -> set[str]:
     by_kind = _ByKind(tree, paths)
     cmake = tree.of_kind(seeds, registry.CMAKE)
-    found = _leading_to(tree, by_kind, seeds.difference(cmake))
+    found = _leading_to(tree, by_kind, set(seeds).difference(cmake))
     while tied := tied_by_name(tree, paths, found, partial(_builds_images, tree)) - found:
         found |= _leading_to(tree, by_kind, tied)
     if cmake:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence, Set
 
 from gpulint.files import limits
 from gpulint.files.limits import Unreadable
@@ -21,34 +20,65 @@ OnCrash = Callable[[str, Exception], None]
 Progress = Callable[[int, int], None]
 # Reading part of a project may have to be repeated with more of it, which pays only while the part is small.
 # Its weight is counted in bytes.
-_WEIGHT_OF_A_FILE, _LIGHT = 2_000, 20_000
+_WEIGHT_OF_A_FILE, _LIGHT = 8_000, 72_000
 _WEIGHTY = (
     *(registry.YAML, registry.MAKEFILE, registry.DOCKERFILE, registry.SHELL),
     *(registry.REQUIREMENTS, registry.PYPROJECT, registry.CMAKE),
 )
+_START_NO_BUILD = (registry.DOCKERFILE, registry.REQUIREMENTS, registry.PYPROJECT, registry.LOCK, registry.CPP)
 
 
-def read_project(
-    tree: Tree,
-    paths: Callable[[], list[str]],
-    options: Options,
-    seeds: set[str] | None,
-    on_crash: OnCrash,
-    progress: Progress | None = None,
-) -> Project:
-    """With `seeds`, only the files that can bear on those are read, unless that is much of the project anyway."""
-    entries = build_files(tree, sorted(seeds or ()))
-    found = None if seeds is None or len(entries) > MANY else with_dependents(tree, paths(), seeds) if seeds else []
-    is_whole = found is None or _is_much_of_the_project(found, tree, paths)
-    entries = found or entries
-    if is_whole:
-        entries = sorted({*entries, *build_files(tree, _without_plain_code(tree, paths()))})
-    project = Project(
-        tree, paths, options, None if is_whole else partial(read_project, tree, paths, options, None, on_crash)
-    )
-    project.entries.update(entries)
-    _read_files(project, entries, options.reads_everything, on_crash, progress)
-    return project
+class ProjectReader:
+    """The whole project is read at most once, however many parts are asked for."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        paths: Callable[[], list[str]],
+        options: Options,
+        on_crash: OnCrash,
+        progress: Progress | None = None,
+    ) -> None:
+        self._tree = tree
+        self._paths = paths
+        self._options = options
+        self._on_crash = on_crash
+        self._progress = progress
+        self._whole: Project | None = None
+        self._by_seeds: dict[frozenset[str], Project] = {}
+        self._parts: dict[object, Project] = {}
+
+    def whole(self, also: Sequence[str] = ()) -> Project:
+        """`also` are files that need not be the project's own."""
+        if self._whole is None or not self._whole.entries.issuperset(also):
+            own = build_files(self._tree, _without_plain_code(self._tree, self._paths()))
+            self._whole = self._read(sorted({*also, *own}), None)
+        return self._whole
+
+    def bearing_on(self, seeds: Set[str]) -> Project:
+        """Only the files that can bear on these are read, unless that is much of the project anyway."""
+        if (key := frozenset(seeds)) not in self._by_seeds:
+            self._by_seeds[key] = self._part_for(key)
+        return self._by_seeds[key]
+
+    def _part_for(self, seeds: Set[str]) -> Project:
+        entries = build_files(self._tree, sorted(seeds))
+        found = None if len(entries) > MANY else with_dependents(self._tree, self._paths(), seeds) if seeds else []
+        if found is None or _is_much_of_the_project(found, self._tree, self._paths):
+            return self.whole(entries)
+        key = tuple(found), any(self._tree.kind(path) not in _START_NO_BUILD for path in seeds)
+        if key not in self._parts:
+            self._parts[key] = self._read(found, self.whole, follows_every_build=key[1])
+        return self._parts[key]
+
+    def _read(
+        self, entries: list[str], complete: Callable[[], Project] | None, follows_every_build: bool = True
+    ) -> Project:
+        project = Project(self._tree, self._paths, self._options, complete)
+        project.entries.update(entries)
+        project.follows_every_build = follows_every_build
+        _read_files(project, entries, self._options.reads_everything, self._on_crash, self._progress)
+        return project
 
 
 def _without_plain_code(tree: Tree, paths: list[str]) -> list[str]:
@@ -61,7 +91,7 @@ def _is_much_of_the_project(part: list[str], tree: Tree, paths: Callable[[], lis
     def weight(files: list[str]) -> int:
         return sum(_WEIGHT_OF_A_FILE + len(tree.peek(path)) for path in tree.of_kind(files, *_WEIGHTY))
 
-    return len(part) > MANY or ((own := weight(part)) > _LIGHT and own * 4 > weight(paths()))
+    return len(part) > MANY or ((own := weight(part)) > _LIGHT and own * 5 > weight(paths()))
 
 
 def _read_files(

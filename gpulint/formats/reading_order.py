@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from gpulint.formats.dependents import runs_image_build
+from gpulint.formats.registry import DOCKERFILE
 from gpulint.formats.yaml.reader import CondaFile
 from gpulint.model.cmake.commands import CMakeCall
 from gpulint.model.images.stages import BuildCall
@@ -27,7 +28,9 @@ def other_scripts(project: Project, paths: list[str]) -> Iterable[str]:
 
 
 def dockerfiles(project: Project, paths: list[str]) -> Iterable[str]:
-    return sorted({*paths, *(call.dockerfile for call in project.all(BuildCall))})
+    built = {call.dockerfile for call in project.all(BuildCall)}
+    unrelated = () if project.follows_every_build else project.tree.of_kind(built - project.entries, DOCKERFILE)
+    return sorted({*paths, *built.difference(unrelated)})
 
 
 def conda_files(project: Project, paths: list[str]) -> Iterable[str]:

@@ -32,6 +32,8 @@ class Project:
         self.things: dict[type, list[Any]] = {Project: [self]}
         # The files that reading started from.
         self.entries: set[str] = set()
+        # False where those only have callers in common with other Dockerfiles, which then need no reading.
+        self.follows_every_build = True
         # Files that were read as part of another, and so need no reading of their own.
         self.reached: set[str] = set()
         self._paths = paths
@@ -48,11 +50,6 @@ class Project:
     @property
     def is_complete(self) -> bool:
         return self._complete is None
-
-    @property
-    def has_read_all(self) -> bool:
-        """Whether `complete` is at hand."""
-        return self.is_complete or "complete" in vars(self)
 
     @cached_property
     def complete(self) -> Project:

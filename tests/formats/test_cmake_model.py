@@ -1,7 +1,7 @@
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model import guard as g
 from gpulint.model.cmake.commands import CMakeBuild, CMakeCommand, variable_atom
 from gpulint.model.notices import UnreadableFile
@@ -19,7 +19,7 @@ def read(repo, text, files=()):
     def crash(path, error):
         raise error
 
-    return read_project(tree, lambda: tree.paths, Options(), None, crash)
+    return ProjectReader(tree, lambda: tree.paths, Options(), crash).whole()
 
 
 def probes(repo, text, files=()):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.images.stages import BuildCall, BuiltStage
 from gpulint.model.notices import UnreadableFile
 from gpulint.model.options import Options
@@ -16,7 +16,7 @@ def read(repo, files):
         raise error
 
     tree = Tree(str(repo.write(files).root))
-    return read_project(tree, lambda: sorted(files), Options(reads_everything=True), None, crash)
+    return ProjectReader(tree, lambda: sorted(files), Options(reads_everything=True), crash).whole()
 
 
 def shown(repo, script):

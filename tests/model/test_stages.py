@@ -1,7 +1,7 @@
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.images.references import ImageRef
 from gpulint.model.images.stages import BuiltStage
 from gpulint.model.options import Options
@@ -16,7 +16,7 @@ def read(repo):
     def read(dockerfile, kind=BuiltStage, **others):
         files = {"Dockerfile": dockerfile, **{name.replace("_", "."): text for name, text in others.items()}}
         tree = Tree(str(repo.write(files).root))
-        return read_project(tree, lambda: tree.paths, Options(), None, crash).all(kind)
+        return ProjectReader(tree, lambda: tree.paths, Options(), crash).whole().all(kind)
 
     return read
 

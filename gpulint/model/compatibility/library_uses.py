@@ -60,7 +60,8 @@ def _gaps(project: Project, install: Install, library: Library, folder: str) -> 
 
     def first_use(names: str) -> Use | None:
         dotted_names = [f"{library.module}.{name}" for name in names.split()]
-        return next(usage.needs(project, paths, *dotted_names, spelled=library.spelled), None)
+        uses = usage.needs(project, paths, *dotted_names, spelled=library.spelled)
+        return project.once((_gaps, folder, *dotted_names), lambda: next(uses, None))
 
     def tops() -> list[Version]:
         """Another list may be the one that the code is run with. A repository may hold any release."""

@@ -3,7 +3,7 @@
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.environments import History
 from gpulint.model.images.stages import BuiltStage
 from gpulint.model.notices import UnreadableFile
@@ -109,7 +109,7 @@ def read(repo):
 
     def read(files):
         tree = Tree(str(repo.write(files).root))
-        return read_project(tree, lambda: tree.paths, Options(), None, crash)
+        return ProjectReader(tree, lambda: tree.paths, Options(), crash).whole()
 
     return read
 

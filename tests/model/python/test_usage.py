@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.project_reader import read_project
+from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.guard import can_run
 from gpulint.model.options import Options
 from gpulint.model.python import usage
@@ -17,7 +17,7 @@ LOADER = "from torch.utils.data import DataLoader\n"
 def project_of(repo):
     def project_of(files):
         tree = Tree(str(repo.write(files).root))
-        return read_project(tree, lambda: tree.paths, Options(), None, None)
+        return ProjectReader(tree, lambda: tree.paths, Options(), None).whole()
 
     return project_of
 
