@@ -109,23 +109,20 @@ class Pipeline:
         return self._reader.whole() if self._needs_all_files else self._reader.bearing_on(seeds)
 
     def _check_build_files(self, seeds: set[str], rules: Sequence[Rule]) -> tuple[Project, list[Result]]:
-        everything = self._needs_all_files
-        while True:
-            project = self._read(seeds)
-            self._built |= {call.dockerfile for call in project.all(BuildCall)}
-            # A source is judged only if it is named or joined, also where the whole project had to be read.
-            sources = [file for file in project.all(CppFile) if everything or file.path in seeds]
-            results = self._run(rules, project, ChainMap({CppFile: sources}, project.things))
-            # Whatever else reads the text of a finding has a say in its severity, its links and its fix.
-            touched = {
-                path
-                for result in results
-                if not everything and self._is_wanted(result) and not result.span.is_whole_file
-                for path in (result.span.path, *(edit.span.path for edit in (result.fix.edits if result.fix else ())))
-            }
-            seeds = seeds | touched
-            if project.is_complete or self._read(seeds) is project:
-                return project, results
+        project = self._read(seeds)
+        self._built |= {call.dockerfile for call in project.all(BuildCall)}
+        # A source is judged only if it is named or joined, also where the whole project had to be read.
+        sources = [file for file in project.all(CppFile) if self._needs_all_files or file.path in seeds]
+        results = self._run(rules, project, ChainMap({CppFile: sources}, project.things))
+        # Whatever else reads the text of a finding has a say in its severity, its links and its fix.
+        wanted = [] if project.is_complete else filter(self._is_wanted, results)
+        beyond = [(result.rule, path) for result in wanted for path in _paths_touched(result) - seeds]
+        seeds = seeds | {path for _, path in beyond}
+        if self._read(seeds) is project:
+            return project, results
+        unsettled = {rule for rule, _ in beyond}
+        project, again = self._check_build_files(seeds, [rule for rule in rules if rule.name in unsettled])
+        return project, [*(result for result in results if result.rule not in unsettled), *again]
 
     def _run(self, rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))
@@ -182,6 +179,11 @@ class Pipeline:
                 self.crashes.append(Crash.of(f"the fix of rule {result.rule}", result.span.path, error))
                 fix = None
         return result._replace(severity=self.config.severity.get(result.rule, result.severity), fix=fix)
+
+
+def _paths_touched(result: Result) -> set[str]:
+    edits = result.fix.edits if result.fix else ()
+    return set() if result.span.is_whole_file else {result.span.path, *(edit.span.path for edit in edits)}
 
 
 def _reads_builds(rule: Rule) -> bool:
