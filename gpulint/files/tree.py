@@ -6,6 +6,7 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from gpulint.files.source import Source
 
 T = TypeVar("T")
+# Without O_NONBLOCK, opening a FIFO waits for a writer.
+_TO_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _UNASKED: Any = object()
 
 
@@ -119,6 +122,10 @@ class Tree:
 
     def _read_inside(self, path: str, size: int) -> bytes:
         file, folder = self.absolute(path), path.rpartition("/")[0]
+        if hasattr(os, "O_NOFOLLOW") and not self.ask(_is_linked, folder):
+            # Nearly no file is a link, and this spares asking each.
+            with suppress(Unreadable):
+                return _read(file, size, os.O_NOFOLLOW)
         if (os.path.islink(file) or self.ask(_is_linked, folder)) and not self._holds(os.path.realpath(file)):
             raise Unreadable("it is a link to a place outside the project")
         return _read(file, size)
@@ -194,10 +201,9 @@ def searchable(data: bytes) -> bytes:
     return text.encode()
 
 
-def _read(file: str, size: int) -> bytes:
+def _read(file: str, size: int, flags: int = 0) -> bytes:
     try:
-        # Without O_NONBLOCK, opening a FIFO waits for a writer.
-        descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(file, _TO_READ | flags)
         try:
             status = os.fstat(descriptor)
             if stat.S_ISDIR(status.st_mode):

@@ -22,8 +22,12 @@ from gpulint.model.things import Command
 
 _PROMPT = r"(?:\([\w.-]+\) ?)?(?:[\w.-]+@\S*)?[$%] +"
 _CONTINUED_LINE = r"(?:.*\\\n)*.*\n?"
-_GETS_TORCH = r"pytorch\.org|install .*torch|pip config"
-_MAKES_AN_ENVIRONMENT = r"(?:conda|mamba) (?:env )?create|-m venv|uv (?:venv|sync)|virtualenv|docker (?:run|exec)"
+_GETS_TORCH = (r"pytorch\.org", r"install .*torch", r"pip config")
+# Each starts with fixed text, which is found fast.
+_MAKE_AN_ENVIRONMENT = (
+    *(r"conda (?:env )?create", r"mamba (?:env )?create", r"-m venv", r"uv (?:venv|sync)"),
+    *(r"virtualenv", r"docker (?:run|exec)"),
+)
 _INSTALLS_TORCH = r"install (?:.|(?<=\\)\n)*?(?<![\w/.-])(?<!-c )(?:py)?torch(?![\w-])"
 _INSTALLS_A_LIST = r"install .*-r "
 _ONLY_SETS_UP = r"(?:conda|mamba) create [^\n`]*python==?(3\.[\d.]+)(?=[^`]*activate)(?:(?!install)[^`]){0,400}```"
@@ -43,7 +47,7 @@ def read_commands(project: Project, source: Source, span: Span, sees_dockerfiles
     state.folder, state.other_folder = posixpath.dirname(f"{HOST_ROOT}/{source.path}"), HOST_ROOT
     # A page that tells elsewhere how to get torch may mean that to be done first.
     rest = source.text[: span.start] + source.text[span.end :]
-    state.has_pip_config = "pytorch.org" not in block.chars and bool(re.search(_GETS_TORCH, rest))
+    state.has_pip_config = "pytorch.org" not in block.chars and any(re.search(way, rest) for way in _GETS_TORCH)
     if state.environment and not is_continued and (python := _python_set_up(source, span)):
         state.environment = choosing(state.environment, python)
     interpreter = Interpreter(project, state, lambda reference: None)
@@ -70,7 +74,7 @@ def _is_one_of_two_steps(project: Project, source: Source, span: Span) -> bool:
     steps = [
         [found.start() for found in re.finditer(step, source.text)] for step in (_INSTALLS_TORCH, _INSTALLS_A_LIST)
     ]
-    if any(len(starts) != 1 for starts in steps) or len(re.findall(_MAKES_AN_ENVIRONMENT, source.text)) > 1:
+    if any(len(starts) != 1 for starts in steps) or _environments_made(source) > 1:
         return False
     lists = project.tree.of_kind(project.paths, registry.REQUIREMENTS)
     is_one = sum(span.start <= starts[0] < span.end for starts in steps) == 1
@@ -79,10 +83,14 @@ def _is_one_of_two_steps(project: Project, source: Source, span: Span) -> bool:
 
 def _python_set_up(source: Source, span: Span) -> Text | None:
     """The Python of the page's only environment, if an earlier block does nothing but make and enter that."""
-    if " create " not in source.text or len(re.findall(_MAKES_AN_ENVIRONMENT, source.text)) != 1:
+    if " create " not in source.text or _environments_made(source) != 1:
         return None
     made = re.search(_ONLY_SETS_UP, source.text[: span.start])
     return Text.written(made[1], source.path, made.start(1)) if made else None
+
+
+def _environments_made(source: Source) -> int:
+    return sum(len(re.findall(way, source.text)) for way in _MAKE_AN_ENVIRONMENT)
 
 
 def _typed(block: Text) -> Text:

@@ -33,8 +33,11 @@ def held_by(module: Module, variable: ast.Name | ast.Attribute, keys: Keys) -> l
     bindings = module.bindings.of_variable(variable)
     changes = [_bound(binding, last_name(variable), keys) for binding in bindings]
     for read in _other_reads(module, variable, bindings):
-        if module.scope(read) is not module.scope(variable) or end_of(module.statement(read)) <= start_of(variable):
-            changes += _changes_at(module, read, keys)
+        found = _changes_at(module, read, keys)
+        if found and (
+            module.scope(read) is not module.scope(variable) or end_of(module.statement(read)) <= start_of(variable)
+        ):
+            changes += found
     held: list[Held] = []
     for change in sorted(changes, key=lambda change: start_of(change.at)):
         if change.replaces:

@@ -9,7 +9,7 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate, chain
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -211,7 +211,11 @@ class Syntax:
             node = parent
 
     def statement(self, node: ast.AST) -> ast.stmt:
-        return next(above for above in chain([node], self.ancestors(node)) if isinstance(above, ast.stmt))
+        while not isinstance(node, ast.stmt):
+            parent = self.parent(node)
+            assert parent
+            node = parent
+        return node
 
     def function_with(self, line: int) -> Function | None:
         """The function or method whose body has that line, unless it is a nested one. Nothing is parsed for this."""
