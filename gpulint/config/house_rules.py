@@ -1,7 +1,5 @@
 """House rules as the configuration declares them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A project's configuration, checked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -125,7 +123,7 @@ def _with_settings(base: Config, data: dict[str, Any]) -> Config:
     )
 
 
-def cards_named(names: Iterable[str], keys: Keys) -> tuple[Card, ...]:
+def cards_named(names: Iterable[str], keys: Keys) -> tuple["Card", ...]:
     """Raises `Mistake`."""
     from gpulint.facts.cards import find_card, nearest_cards
 

@@ -1,7 +1,5 @@
 """Finds a project's configuration file and reads it into plain data."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Checks one project: from its files to its results."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,8 +16,8 @@ if TYPE_CHECKING:
 
 
 class Outcome(NamedTuple):
-    results: list[Result]
-    crashes: list[Crash]
+    results: list["Result"]
+    crashes: list["Crash"]
     files_checked: int
     # The files that could not be read, whether or not that is reported.
     unread: Set[str] = frozenset()
@@ -27,7 +25,7 @@ class Outcome(NamedTuple):
     coverage: tuple[int, int] = (0, 0)
 
 
-def check(scope: Scope, shortcuts: bool = True, progress: Progress | None = None) -> Outcome:
+def check(scope: Scope, shortcuts: bool = True, progress: "Progress | None" = None) -> Outcome:
     """Without `shortcuts`, every file is read in full. The results are the same, only later."""
     names_only_files = len(scope.named_files) == len(scope.named)
     if shortcuts and names_only_files and not any(_may_matter(scope, path) for path in scope.named):

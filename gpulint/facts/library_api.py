@@ -1,7 +1,5 @@
 """Modules and names that only some releases of a library have."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

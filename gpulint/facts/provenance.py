@@ -1,7 +1,5 @@
 """Where a table comes from, and how far it reaches."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -4,8 +4,6 @@ Functions are named as "module:function", below `gpulint.formats`, and imported 
 fast, and this module stays a leaf that every layer can ask what a file is.
 """
 
-from __future__ import annotations
-
 import importlib
 import re
 from collections.abc import Callable

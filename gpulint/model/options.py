@@ -1,7 +1,5 @@
 """The part of the configuration that the model and the rules see."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +15,7 @@ class Options(NamedTuple):
     guards: Mapping[str, str] = {}
     # An image's name, or a glob, to the public image that it equals.
     images: Mapping[str, str] = {}
-    gpus: tuple[Card, ...] = ()
+    gpus: tuple["Card", ...] = ()
     # The NVIDIA driver, such as "550".
     driver: str = ""
     root_allow: tuple[str, ...] = ()

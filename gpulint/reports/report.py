@@ -1,7 +1,5 @@
 """Results with their lines and columns: what every format is made from."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
@@ -51,7 +49,7 @@ class Locator:
         base = base or self._base
         return path if base == self.scope.tree.root else relative_to(self.scope.tree.absolute(path), base)
 
-    def place(self, span: Span, base: str | None = None) -> Place:
+    def place(self, span: "Span", base: str | None = None) -> Place:
         path = self.shown(span.path, base)
         if span.is_whole_file:
             return Place(path)
@@ -62,7 +60,7 @@ class Locator:
         start, end = (source.position(min(offset, len(source.text))) for offset in (span.start, span.end))
         return Place(path, *start, *end, source.line(start[0]), self._cell(span))
 
-    def _cell(self, span: Span) -> tuple[int, int] | None:
+    def _cell(self, span: "Span") -> tuple[int, int] | None:
         if self.scope.tree.kind(span.path) != registry.NOTEBOOK:
             return None
         from gpulint.formats.python.syntax import notebook
@@ -78,7 +76,7 @@ class Locator:
 class Item:
     """One result, located."""
 
-    def __init__(self, result: Result, locator: Locator) -> None:
+    def __init__(self, result: "Result", locator: Locator) -> None:
         self.result = result
         self.locator = locator
         self.place = locator.place(result.span)
@@ -106,7 +104,7 @@ class Report:
         self.fixed = 0
         self.baselined = 0
 
-    def add(self, locator: Locator, results: list[Result]) -> None:
+    def add(self, locator: Locator, results: list["Result"]) -> None:
         # A project nested in another can be read by both.
         seen = {(item.place[:5], item.result.rule) for item in self.items}
         items = (Item(result, locator) for result in results)

@@ -3,7 +3,7 @@
 import pytest
 
 from gpulint.files.tree import Tree
-from gpulint.formats.dependents import with_dependents
+from gpulint.formats.dependents import MANY, with_dependents
 
 DOCKERFILE = "ARG CUDA=12.6.3\nFROM nvidia/cuda:${CUDA}-cudnn-devel-ubuntu24.04\n"
 BAD = "12.4.1"
@@ -155,3 +155,28 @@ def test_a_service_s_file_leads_to_another_service_only_if_something_joins_them(
     tree = Tree(str(repo.write({**files, "compose.yaml": compose}).root))
     found = with_dependents(tree, tree.paths, {"a/requirements.txt"})
     assert {path for path in found if path.endswith("Dockerfile")} == readers
+
+
+def test_the_search_for_readers_gives_up_once_many_are_found(repo):
+    files = {f"{number}.sh": "pip install -r requirements.txt\n" for number in range(MANY + 1)}
+    tree = Tree(str(repo.write({**files, "requirements.txt": "cupy-cuda12x\n"}).root))
+    assert with_dependents(tree, tree.paths, {"requirements.txt"}) is None
+
+
+def test_a_hook_judges_kernels_only_for_the_files_that_take_part_in_their_build(repo, monkeypatch):
+    repo.write(
+        {
+            "k.hip": "__global__ void k(int* p) { *p = __shfl_sync(0xffffffff, *p, 0); }\n",
+            "build/Dockerfile": f"{ROCM}COPY k.hip .\nRUN hipcc -c k.hip\n",
+            "run/Dockerfile": f"{ROCM}RUN rocminfo || true\n",
+        }
+    )
+    assert repo.places("warp-mask-32-bit", "build/Dockerfile") == ["k.hip:1"]
+    monkeypatch.setattr("gpulint.model.cpp.files.Code", None)
+    assert repo.places("warp-mask-32-bit", "run/Dockerfile") == []
+
+
+def test_a_step_that_runs_compose_is_still_followed_where_it_gives_a_flag(repo):
+    step = "docker compose run dev hipcc -D__HIP_PLATFORM_HCC__ a.cpp"
+    repo.write({".github/workflows/ci.yml": f"on: push\njobs:\n  a:\n    steps:\n      - run: {step}\n"})
+    assert repo.places("vendor-name-removed") == repo.places("vendor-name-removed", "--no-shortcuts") != []
