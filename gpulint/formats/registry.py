@@ -49,7 +49,7 @@ class Format(NamedTuple):
     runs_commands: bool = False
     is_used_by_commands: bool = False
     # What a file holds if it can lead to one of this format without naming it: by a default, a glob or a variable.
-    # Each pattern starts with fixed text, which is searched for thirty times as fast.
+    # Each pattern starts with fixed text, which is searched for much faster.
     implied_by: tuple[bytes, ...] = ()
     # The families of rules that report nothing in such a file.
     exempt_from: tuple[str, ...] = ()

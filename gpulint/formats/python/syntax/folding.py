@@ -15,7 +15,9 @@ from gpulint.formats.python.syntax.tokens import PYTHON_STRING
 
 _CODE = rf"""[^\n"'#\\]++|{PYTHON_STRING}|\#[^\n]*+|\\\n"""
 _PARAMETERS = rf"""[^()"'#]++|{PYTHON_STRING}|\#[^\n]*+"""
-_SIGNATURE = rf"""\((?:{_PARAMETERS}|\((?:{_PARAMETERS})*+\))*+\)(?:[^\n#:\[]++|\[[^#:]*\])*+:[ ]*+(?:\#[^\n]*+)?\n"""
+_SIGNATURE = (
+    rf"""\((?:{_PARAMETERS}|\((?:{_PARAMETERS})*+\))*+\)(?:[^\n#:\[]++|\[[^#:]{{0,2000}}\])*+:[ ]*+(?:\#[^\n]*+)?\n"""
+)
 # Strings and comments are matched too, so that a `def` inside one is passed over.
 _FUNCTION = (
     rf"""(?s)\n(?P<indent> *+)def\ \w++(?P<signature>{_SIGNATURE})"""
