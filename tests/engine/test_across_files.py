@@ -177,6 +177,6 @@ def test_a_hook_judges_kernels_only_for_the_files_that_take_part_in_their_build(
 
 
 def test_a_step_that_runs_compose_is_still_followed_where_it_gives_a_flag(repo):
-    step = "docker compose run dev hipcc -D__HIP_PLATFORM_HCC__ a.cpp"
+    step = "docker compose run dev hipcc -D__HIP_PLATFORM_HCC__ a.cpp"  # gpulint: ignore[vendor-name-removed]
     repo.write({".github/workflows/ci.yml": f"on: push\njobs:\n  a:\n    steps:\n      - run: {step}\n"})
     assert repo.places("vendor-name-removed") == repo.places("vendor-name-removed", "--no-shortcuts") != []
