@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from gpulint.facts.provenance import Provenance, Version, dotted
 
@@ -98,6 +99,7 @@ def runs_on(codes: Iterable[str], target: str) -> bool:
     return any(_runs_on(code, target) for code in codes)
 
 
+@cache
 def _runs_on(code: str, target: str) -> bool:
     """By NVIDIA's compatibility guides. A gfx target covers only itself."""
     match = re.fullmatch(r"(sm|compute)_(\d+)([af]?)", code)

@@ -18,6 +18,7 @@ def version(text: str | None) -> Version:
     return tuple(map(int, numbers[0].split("."))) if numbers else ()
 
 
+@lru_cache(maxsize=4096)
 def dotted(numbers: Version) -> str:
     return ".".join(map(str, numbers))
 
