@@ -19,8 +19,7 @@ _IDLE = re.compile(
     r"|(?!return|else|asm|do\b)\w[\w:]*+(?:<[^;=]*>)?(?:[\s*&]++\w[\w:]*+)++(?:\[[^;]*\])?\s*(?:=[^;]*)?;))*+"
     r"\s*(?:return\s*;|\Z)"
 )
-
-_ONLY_A_HINT = r'\s*asm\s+(volatile\s*)?\(" *"\);\s*'
+_BARE_ASSEMBLY = re.compile(r'\s*asm\s+(volatile\s*)?\(" *"\);\s*')
 
 
 @rule("kernel-empty-on-rocm", WARNING, fix="unsafe", joins=JOINS)
@@ -42,11 +41,12 @@ def _find(file: CppFile, unit: Unit) -> Iterator[Finding]:
 
 
 def _emptied(test: ArchTest, function: Function, unit: Unit) -> Iterator[Finding]:
-    if not test.added and all(re.fullmatch(_ONLY_A_HINT, test.feigned.possible_code(arm)) for arm in test.removed):
-        # Another test takes the work away, if any does.
-        return
     body = Site(test.line.file, function.body, function.end)
     on_cuda = test.feigned.possible_code(body)
+    is_bare = not test.added and all(_BARE_ASSEMBLY.fullmatch(test.feigned.possible_code(arm)) for arm in test.removed)
+    if is_bare and not _IDLE.match(_BARE_ASSEMBLY.sub("", on_cuda)):
+        # The work lies elsewhere, so the finding belongs to the test that takes that away.
+        return
     # A device function of assembly or hints alone is meant to do nothing elsewhere.
     does_work = function.is_kernel or (re.search(r"[]\w)]\s*[-+*/]?=[^=]", on_cuda) and "asm" not in on_cuda)
     if does_work and _IDLE.match(unit.possible_code(body)) and not _IDLE.match(on_cuda):
