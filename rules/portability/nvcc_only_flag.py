@@ -20,8 +20,7 @@ _NVCC_ONLY = (
     r"|-arch(?==(?:sm|compute)_))(?![\w-])"
 )
 _LIBRARY = "|".join(LIBRARIES)
-# "cuda" is also the name of a device, so it counts only as an item of a list.
-_NAMES_ONE = rf"""["' ]({_NVCC_ONLY}|-l({_LIBRARY})\b)|["'](?!cuda\b)({_LIBRARY})\b|(\[|,|append\()\s*["']cuda["']"""
+_NAMES_ONE = rf"""["' ]({_NVCC_ONLY}|(-l)?({_LIBRARY})\b)"""
 _IN_ANOTHER_FILE = Join(_NAMES_ONE.encode(), ("cpp_extension",), (registry.PYTHON,), (registry.PYTHON,))
 
 

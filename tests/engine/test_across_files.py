@@ -180,3 +180,10 @@ def test_a_step_that_runs_compose_is_still_followed_where_it_gives_a_flag(repo):
     step = "docker compose run dev hipcc -D__HIP_PLATFORM_HCC__ a.cpp"  # gpulint: ignore[vendor-name-removed]
     repo.write({".github/workflows/ci.yml": f"on: push\njobs:\n  a:\n    steps:\n      - run: {step}\n"})
     assert repo.places("vendor-name-removed") == repo.places("vendor-name-removed", "--no-shortcuts") != []
+
+
+def test_a_hook_finds_the_driver_s_library_in_a_tuple_that_an_extension_imports(repo):
+    setup = "from torch.utils.cpp_extension import CUDAExtension\nfrom names import LINKED\n"
+    setup += "CUDAExtension('x', ['x.cu'], libraries=LINKED)\n"
+    repo.write({"setup.py": setup, "names.py": 'LINKED = ("cuda",)\n'})
+    assert repo.places("nvcc-only-flag", "names.py") == repo.places("nvcc-only-flag") == ["names.py:1"]
