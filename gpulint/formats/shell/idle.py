@@ -11,8 +11,7 @@ _LOOKS = (
     r"(\[\[?|test|cd|set|shift|exit|return|break|continue|true|false|echo|printf|grep|dirname|basename|readlink|pwd"
     r"|ls|cat|date|sleep|local|pip3? (freeze|list|show))( |$)|(source|\.) \S*/activate$|$"
 )
-# Compose's files are read on their own. Its command line can hold a fault only in an address or a compiler's flag.
-_PLAIN_PROGRAM = r"(?:echo|cd|ls|cat|git|pwd|df|mkdir|docker compose(?!.*(?:://|__HIP)))(?![\w-])"
+_PLAIN_PROGRAM = r"(?:echo|cd|ls|cat|git|pwd|df|mkdir)(?![\w-])"
 _PLAIN_LINES = rf"(?:\s*+{_PLAIN_PROGRAM}(?:[^\n;&|<>`(\\]++|\|\| echo |\(pwd\))*+(?=\n|\Z))*+\s*"
 _STARTS_A_MODULE = r"python3? -m (?!pip|uv|venv|virtualenv|cmake|build)[\w.]+( |$)"
 _SETTINGS = r"(?i)cud|rocm|nv|xla|hsa|hip|gpu|torch|arch|flags|cmake|pip|^C(C|XX)$"
