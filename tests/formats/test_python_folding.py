@@ -28,7 +28,8 @@ def test_a_folded_tree_unfolds_to_the_real_one(kind):
     outer = tree.body[-1].body if kind in ("a method with a decorator", "an inner function") else tree.body
     assert any(isinstance(node, ast.FunctionDef) and "body" not in vars(node) for node in outer)
     real = ast.parse(FOLDABLE[kind])
-    assert ast.unparse(tree) == ast.unparse(real)
+    # `dump` leaves out an empty `returns` only where the class has a plain default for it.
+    assert ast.dump(tree).replace(", returns=None", "") == ast.dump(real)
     places = [
         [(node.lineno, node.col_offset, node.end_lineno) for node in ast.walk(root) if hasattr(node, "lineno")]
         for root in (tree, real)
