@@ -106,6 +106,11 @@ def toolkit_of(variant: str) -> Version:
     return version(f"{variant[2:-1]}.{variant[-1]}" if variant.startswith("cu") else variant.removeprefix("rocm"))
 
 
+def cuda_variant(toolkit: Version) -> str:
+    """The name of the build for a CUDA: "cu121" for (12, 1, 1)."""
+    return "cu" + "".join(map(str, toolkit[:2]))
+
+
 def was_built(numbers: Version, variant: str) -> bool | None:
     """None where the matrix does not prove that there is no such wheel."""
     row = release(dotted(numbers))

@@ -341,6 +341,7 @@ NOTEBOOK = Format(
 
 FORMATS = tuple(value for value in dict(globals()).values() if isinstance(value, Format))
 PYTHON_KINDS = (PYTHON, NOTEBOOK)
+COMMAND_KINDS = tuple(kind for kind in FORMATS if kind.runs_commands)
 _BY_NAME = {name: kind for kind in FORMATS for name in kind.names}
 _BY_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 _BY_TEST = [(kind.is_named, kind) for kind in FORMATS if kind.is_named]

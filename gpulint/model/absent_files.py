@@ -74,7 +74,7 @@ def _is_ignored(tree: Tree, path: str) -> bool:
 
 def _is_spoken_of(tree: Tree, name: str) -> bool:
     """Whether a line names it, and may make it or tell the reader to."""
-    kinds = [kind for kind in registry.FORMATS if kind.runs_commands] + [registry.PAGE, registry.PYTHON]
+    kinds = [*registry.COMMAND_KINDS, registry.PAGE, registry.PYTHON]
     word = rb"(?<![\w.-])" + re.escape(name.encode()) + rb"(?![\w-])"
     files = ((path, data) for path, data in tree.scan(*kinds) if name.encode() in data)
     lines = ((path, line) for path, data in files for line in data.splitlines() if re.search(word, line))

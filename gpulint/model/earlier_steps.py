@@ -26,7 +26,7 @@ def commands_before(thing: Thing, pattern: str) -> list[Command]:
 
 
 def commands_matching(things: Iterable[Thing], pattern: str) -> Iterator[Command]:
-    return (thing for thing in things if isinstance(thing, Command) and occurs(pattern, thing.line))
+    return cast("Iterator[Command]", (thing for thing in things if _matches(thing, pattern)))
 
 
 def _matches(thing: Thing, pattern: str) -> bool:

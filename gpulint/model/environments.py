@@ -88,6 +88,19 @@ class Environment(NamedTuple):
     def built(self) -> BuiltStage | None:
         return self.history.built if self.history else None
 
+    @property
+    def last_cuda(self) -> Fact | None:
+        """It may since have been lost to a step that was not followed. So may `last_rocm` and `last_torch`."""
+        return self.cuda or self.assumed.get("cuda", (None,))[0]
+
+    @property
+    def last_rocm(self) -> Fact | None:
+        return self.rocm or self.assumed.get("rocm", (None,))[0]
+
+    @property
+    def last_torch(self) -> Torch | None:
+        return self.torch or self.assumed.get("torch", (None,))[0]
+
     def record(self, thing: Thing) -> None:
         if self.history:
             self.history.things.append(thing)

@@ -132,7 +132,7 @@ def _is_there_already(install: Install) -> bool:
         return environment.base is not None and bool(
             re.match(r"nvidia/(tensorrt|pytorch)$", environment.base.repository)
         )
-    torch = environment.torch or environment.assumed.get("torch", [None])[0]
+    torch = environment.last_torch
     if torch and torch.build is None and environment.is_being_built and install.is_bare:
         # Which libraries came with this torch is not known.
         return bool(re.fullmatch(_OF_TORCH, install.name))

@@ -46,8 +46,8 @@ def _rocm_release(at: Text) -> Mention:
 
 def in_image(image: Image) -> Iterator[Mention]:
     held = environment_from(image)
-    cuda = held.cuda or held.assumed.get("cuda", [None])[0]
-    rocm = held.rocm or held.assumed.get("rocm", [None])[0]
+    cuda = held.last_cuda
+    rocm = held.last_rocm
     if cuda:
         yield Mention("cuda", cuda.version, cuda.at)
     if held.cudnn:

@@ -29,7 +29,7 @@ class Timeline:
             self._selections[test, arguments] = [thing for thing in self.things if test(thing, *arguments)]
         return self._selections[test, arguments]
 
-    def keyed(self, key: Test, values: tuple[Hashable, ...], test: Test = bool, *arguments: Hashable) -> list[Thing]:
+    def keyed(self, key: Test, values: tuple[Hashable, ...], test: Test, *arguments: Hashable) -> list[Thing]:
         """The same, among the things for which `key` gives one of the values."""
         if key not in self._groups:
             self._groups[key] = {}

@@ -81,7 +81,7 @@ def _ignored_index(group: InstallGroup, project: Project) -> Iterator[Finding]:
     if not (lost and group.manager == "pip" and group.indexes.is_known and serves_gpu_work(group)):
         return
     # Handed to pip a line at a time, the options do count.
-    if group.command or not is_written(project, _BY_LINE, *(kind for kind in registry.FORMATS if kind.runs_commands)):
+    if group.command or not is_written(project, _BY_LINE, *registry.COMMAND_KINDS):
         install, url = lost[0]
         yield Finding(
             url,

@@ -201,7 +201,7 @@ def torch_brought_by(install: Install) -> Version:
 
 def finds_a_torch(install: Install) -> bool:
     before = install.environment
-    return before is not None and bool(before.torch or before.assumed.get("torch", [None])[0])
+    return before is not None and bool(before.last_torch)
 
 
 def is_on_pytorchs_channel(install: Install) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gpulint.facts import cards
 from gpulint.facts.architectures import CUDA, runs_on, sm_range
 from gpulint.facts.provenance import Version, version
+from gpulint.facts.torch import cuda_variant
 from gpulint.facts.torch_architectures import LAST_CONDA_BUILD, wheel_codes
 from gpulint.model.architectures.compiled import Compiled, compiled_in
 from gpulint.model.environments import Environment, History, Torch
@@ -109,7 +110,7 @@ def _wheel(environment: Environment) -> Wheel | None:
     ):
         return None
     release, toolkit = version(torch.version), version(torch.toolkit)
-    variant = "cu" + "".join(map(str, toolkit[:2])) if torch.build == "cuda" else f"rocm{torch.toolkit}"
+    variant = cuda_variant(toolkit) if torch.build == "cuda" else f"rocm{torch.toolkit}"
     codes = wheel_codes(release, variant)
     if codes and (is_conda or torch.is_from_base) and release[:2] <= LAST_CONDA_BUILD and toolkit < (12,):
         codes |= {"compute_37"}

@@ -87,7 +87,7 @@ def minimums(environment: Environment) -> list[Minimum]:
 
 def old_compiler(environment: Environment, codes: frozenset[str], project: Project) -> OldCompiler | None:
     variables = environment.history.variables if environment.history else {}
-    cuda = environment.cuda or environment.assumed.get("cuda", (None,))[0]
+    cuda = environment.last_cuda
     if not (environment.has_nvcc and cuda and len(cuda.version) > 1) or "TORCH_CUDA_ARCH_LIST" in variables:
         return None
     scripts = (path for path in project.paths if path.rpartition("/")[2] == "setup.py")
@@ -102,14 +102,8 @@ def torch_request(environment: Environment) -> Install | None:
     return next((one for one in reversed(list(asked)) if applies(one) is not False), None)
 
 
-def last_torch(environment: Environment) -> Torch | None:
-    """It may since have been lost to a step that was not followed."""
-    torch: Torch | None = environment.torch or environment.assumed.get("torch", (None,))[0]
-    return torch
-
-
 def likely_wheel(environment: Environment) -> LikelyWheel | None:
-    torch, base = last_torch(environment), environment.base
+    torch, base = environment.last_torch, environment.base
     if (base and base.is_for_jetson) or environment.machine == "aarch64":
         return None
     if torch is None:
@@ -123,17 +117,13 @@ def likely_wheel(environment: Environment) -> LikelyWheel | None:
     if install and install.manager == "conda":
         found = _of_conda(install, torch)
     elif torch.version and torch.toolkit and not torch.is_from_base:
-        found = _of_builds(torch.at, [(version(torch.version), _variant(torch.toolkit))])
+        found = _of_builds(torch.at, [(version(torch.version), torch_facts.cuda_variant(version(torch.toolkit)))])
     elif torch.is_from_base:
         found = _of_release(torch.at, version(torch.version)) if version(torch.toolkit) >= (12,) else None
     else:
         found = _of_requirement(install, install.environment or environment) if install else None
     is_lost = environment.torch is None
     return found._replace(unless="a later step replaces it") if found and is_lost else found
-
-
-def _variant(toolkit: str) -> str:
-    return "cu" + "".join(map(str, version(toolkit)[:2]))
 
 
 def _of_builds(at: Text, builds: list[tuple[Version, str]], name: str = "", unless: str = "") -> LikelyWheel | None:
@@ -176,7 +166,7 @@ def _of_requirement(install: Install, environment: Environment) -> LikelyWheel |
     if install.pin or (release and not is_fresh):
         chosen = choose(install) if is_fresh else None
         if chosen and chosen.version and chosen.toolkit:
-            build = version(chosen.version), _variant(chosen.toolkit)
+            build = version(chosen.version), torch_facts.cuda_variant(version(chosen.toolkit))
             return _of_builds(install.text, [build], unless="another build of it is there already")
         return _of_release(install.text, release) if release and "+" not in str(install.pin or "") else None
     special = variants - {DEFAULT}
@@ -204,7 +194,7 @@ def _builds_on(release: Version, indexes: set[str | None]) -> list[str]:
     """Of equal releases, the one with a local part wins."""
     row = torch_facts.release(dotted(release))
     special = [variant for variant in indexes if variant and row and row.has_build(variant)]
-    return special or ([_variant(row.default_cuda)] if row and DEFAULT in indexes else [])
+    return special or ([torch_facts.cuda_variant(version(row.default_cuda))] if row and DEFAULT in indexes else [])
 
 
 def _of_conda(install: Install, torch: Torch) -> LikelyWheel | None:
@@ -215,12 +205,12 @@ def _of_conda(install: Install, torch: Torch) -> LikelyWheel | None:
     if version(torch.toolkit) < (12,) or not (is_official or install.group.named("pytorch-cuda")):
         return None
     release = version(torch.version) or LAST_CONDA_BUILD
-    return _of_builds(install.text, [(release, _variant(torch.toolkit or ""))])
+    return _of_builds(install.text, [(release, torch_facts.cuda_variant(version(torch.toolkit)))])
 
 
 def old_libraries(environment: Environment) -> OldLibraries | None:
     packages = {**environment.system_packages, **environment.python_packages}
-    torch, base = last_torch(environment), environment.base
+    torch, base = environment.last_torch, environment.base
     if torch and torch.build not in (None, "cuda"):
         return None
     if torch and torch.toolkit:

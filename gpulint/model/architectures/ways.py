@@ -14,7 +14,6 @@ from gpulint.model.architectures.frameworks import (
     Minimum,
     OldCompiler,
     OldLibraries,
-    last_torch,
     libtorch_in,
     likely_wheel,
     minimums,
@@ -78,11 +77,11 @@ def way_of(project: Project, environment: Environment) -> Way | None:
         return None
     request, kind = torch_request(environment), environment.history.kind if environment.history else ""
     is_open = request and request.is_floating and all(offer.variant == DEFAULT for offer in offers(request))
-    is_silent = request is None and last_torch(environment) is None
+    is_silent = request is None and environment.last_torch is None
     is_notebook = environment.history is not None and environment.history.path.endswith(".ipynb")
     is_aside = kind == "job" or is_notebook or (environment.is_host and is_silent and not parts)
     is_bare = is_silent and environment.base_is_bare and all(isinstance(part, Libraries) for part in parts)
-    toolkit = environment.cuda or environment.assumed.get("cuda", (None,))[0]
+    toolkit = environment.last_cuda
     return Way(
         coverage.component if coverage else "cuda",
         tuple(parts),

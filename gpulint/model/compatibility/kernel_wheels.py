@@ -47,7 +47,7 @@ def _missing_library(project: Project, install: Install) -> Misfit | None:
         latest = torch_facts.RELEASES[max(torch_facts.RELEASES)].default_cuda
         since = min(minor for minor, row in torch_facts.RELEASES.items() if row.default_cuda == latest)
         cuda = version(latest) if arrival_of(project, install, Newer("torch", since, (3, 10))) else ()
-    first = companions.BITSANDBYTES_FOR.get("cu" + "".join(map(str, cuda)), ())
+    first = companions.BITSANDBYTES_FOR.get(torch_facts.cuda_variant(cuda), ())
     # 0.45.0 has the library for CUDA 12.6, and a pair of its own.
     if release >= first or (release, cuda) == ((0, 45, 0), (12, 6)) or _is_set(project, "BNB_CUDA_VERSION"):
         return None

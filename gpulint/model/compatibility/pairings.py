@@ -23,7 +23,6 @@ from gpulint.model.things import Command
 _TORCH_FAMILY = ("torch", *torch_facts.COMPANIONS)
 # conda may have installed these already, at a release that pip then keeps.
 _COME_WITH_CONDA = ("numpy", "setuptools")
-_RUN_COMMANDS = [kind for kind in registry.FORMATS if kind.runs_commands]
 
 
 class Old(NamedTuple):
@@ -170,7 +169,7 @@ def _shows(project: Project, pair: Pair, old: Install) -> bool:
         return False
     if pair.met_by and not is_written(project, pair.met_by, *registry.PYTHON_KINDS):
         return False
-    if pair.avoided_by and is_written(project, pair.avoided_by, *registry.PYTHON_KINDS, *_RUN_COMMANDS):
+    if pair.avoided_by and is_written(project, pair.avoided_by, *registry.PYTHON_KINDS, *registry.COMMAND_KINDS):
         return False
     if pair.needs_a_build:
         return any("--no-build-isolation" in later.flags for later in choices.groups_after(old))

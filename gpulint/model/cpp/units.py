@@ -300,10 +300,11 @@ def _may_be_discarded(site: Site) -> bool:
 
 def _discardable(statements: str, function: Function) -> list[int]:
     """The offsets at which such arms start and end, in turn."""
-    start = statements.find("constexpr", function.body, function.end)
+    if statements.find("constexpr", function.body, function.end) < 0:
+        return []
     changes: list[int] = []
     blocks = [False]
-    for token in _IN_A_BODY.finditer(statements, function.body, function.end) if start >= 0 else ():
+    for token in _IN_A_BODY.finditer(statements, function.body, function.end):
         if token[0] == "{":
             blocks.append(False)
         elif token[0] == "}":

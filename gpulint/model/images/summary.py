@@ -86,7 +86,7 @@ def is_for_gpu_work(thing: Thing) -> bool:
 def _expected(environment: Environment) -> list[str]:
     """The toolkit and torch, if it is known to have them."""
     toolkit = ["rocm"] if environment.is_for(AMD) else ["cuda"] if environment.is_for(NVIDIA) else []
-    has_torch = environment.torch or environment.assumed.get("torch", [None])[0]
+    has_torch = environment.last_torch
     return [*toolkit, "torch"] if has_torch else toolkit
 
 

@@ -135,12 +135,12 @@ def _from_folder(
 
 def _always_compiles(project: Project, path: str, has_nvcc: bool) -> bool:
     """A script that declares its extension under a condition may fall back to a build for the CPU."""
+    from gpulint.model.architectures.python import script_at
     from gpulint.model.python import sites
-    from gpulint.model.python.module import Module
-    from gpulint.model.python.nodes import read_code
 
+    if (module := script_at(project, path)) is None:
+        return False
     try:
-        module = Module(read_code(path, project.tree.peek(path)), project.tree, project.options)
         calls = [call for call, name in module.calls_into("torch") if name.endswith(".CUDAExtension")]
         # With a toolkit, a test of `CUDA_HOME` passes. Such a script often only picks the class there.
         uses = sites.SUBJECTS[sites.Reference](module, module.lines_using("CUDAExtension")) if has_nvcc else ()

@@ -9,9 +9,8 @@ from gpulint.model import guard as g
 from gpulint.model.project import Project
 from gpulint.model.python.conditions import MAIN
 from gpulint.model.python.module import read_module
+from gpulint.model.python.nodes import DEFINITIONS
 from gpulint.model.python.usage import Use
-
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def surely_runs(project: Project, use: Use, is_inline: bool) -> bool:
@@ -24,9 +23,9 @@ def _is_reached(project: Project, span: Span) -> bool:
     if module is None:
         return False
     around = [
-        node for node in ast.walk(module.root) if isinstance(node, _DEFINITIONS) and module.span(node).overlaps(span)
+        node for node in ast.walk(module.root) if isinstance(node, DEFINITIONS) and module.span(node).overlaps(span)
     ]
-    top = (node for node in ast.iter_child_nodes(module.root) if not isinstance(node, _DEFINITIONS))
+    top = (node for node in ast.iter_child_nodes(module.root) if not isinstance(node, DEFINITIONS))
     calls = (node.func for statement in top for node in ast.walk(statement) if isinstance(node, ast.Call))
     called = {name.id for name in calls if isinstance(name, ast.Name)}
     return not around or (len(around) == 1 and around[0].name in called)

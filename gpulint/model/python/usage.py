@@ -149,7 +149,7 @@ def _may_be_inline(project: Project, words: tuple[str, ...]) -> bool:
     if project.is_complete:
         return True
     wanted = Words(word.encode() for word in words)
-    paths = project.tree.of_kind(project.paths, *(kind for kind in registry.FORMATS if kind.runs_commands))
+    paths = project.tree.of_kind(project.paths, *registry.COMMAND_KINDS)
     return any(wanted.occur_in(project.tree.peek(path)) for path in paths)
 
 
