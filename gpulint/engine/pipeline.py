@@ -12,6 +12,7 @@ from gpulint.config.scope import Scope
 from gpulint.engine import catalogue
 from gpulint.engine.finding import Crash, Result
 from gpulint.engine.joins import joined_files
+from gpulint.engine.narrowing import CommandIndex
 from gpulint.engine.rule import Rule
 from gpulint.engine.suppressions import Suppressions
 from gpulint.engine.verdicts import merge, run_check
@@ -27,6 +28,7 @@ from gpulint.model.images.summary import Coverage, coverage
 from gpulint.model.notices import UnreadableFile, UnusedSuppression
 from gpulint.model.project import Project
 from gpulint.model.python.sites import SUBJECTS
+from gpulint.model.things import Command
 
 
 def read_model(scope: Scope, crashes: list[Crash]) -> Project:
@@ -127,10 +129,12 @@ class Pipeline:
     def _run(self, rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))
         results: list[Result] = []
-        targets = self.config.options.targets
+        targets, commands = self.config.options.targets, CommandIndex(things.get(Command, ()))
         for rule in rules:
             checks = [
-                run_check(rule, check, things.get(check.subject, ()), project, targets, self.crashes)
+                run_check(
+                    rule, check, things.get(check.subject, ()), project, targets, self.crashes, commands.shown_to(check)
+                )
                 for check in rule.checks
             ]
             results += agreed(checks, project.uses_of)

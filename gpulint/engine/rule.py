@@ -16,9 +16,10 @@ CheckFunction = Callable[..., Iterable[Finding]]
 
 
 class Trigger(NamedTuple):
-    """A word that a line of Python must hold for a check to be worth running there.
+    """A word that a line of Python, or a command, must hold for a check to be worth running there.
 
-    `line` is a pattern that the line must also match. A pattern must not miss what is split over several lines.
+    In Python, `line` is a pattern that the line must also match.
+    It must not miss what is split over several lines.
     """
 
     word: str

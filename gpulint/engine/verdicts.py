@@ -23,13 +23,19 @@ class Verdicts(NamedTuple):
 
 
 def run_check(
-    rule: Rule, check: Check, things: Sequence[Any], project: Any, targets: tuple[str, ...], crashes: list[Crash]
+    rule: Rule,
+    check: Check,
+    things: Sequence[Any],
+    project: Any,
+    targets: tuple[str, ...],
+    crashes: list[Crash],
+    positions: Iterable[int] | None = None,
 ) -> Verdicts:
+    """With `positions`, the check is known to say nothing of the other things."""
     said: dict[int, list[Result]] = {}
-    run, wants_project, programs = check.run, check.wants_project, check.programs
-    for position, thing in enumerate(things):
-        if programs and thing.program not in programs:
-            continue
+    run, wants_project = check.run, check.wants_project
+    for position in range(len(things)) if positions is None else positions:
+        thing = things[position]
         try:
             for finding in run(thing, project) if wants_project else run(thing):
                 if result := _settle(rule, finding, thing, targets):

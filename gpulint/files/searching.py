@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 _START = 2048
+
+# For patterns that are used on every word or line: `re`'s own cache costs four times the search of a short text.
+compiled: Callable[[str], re.Pattern[str]] = lru_cache(maxsize=2048)(re.compile)
 
 
 class Words:
@@ -35,4 +38,4 @@ def by_character(text: str) -> bytes:
 @lru_cache(maxsize=32_768)
 def occurs(pattern: str, line: str) -> bool:
     """`re.search` for names and command lines, which each build of a matrix repeats."""
-    return re.search(pattern, line) is not None
+    return compiled(pattern).search(line) is not None

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
-from operator import is_
+from functools import cache, lru_cache, reduce
+from operator import and_, is_, or_
 from typing import TypeAlias
 
 # A constant, an atom's name, or ("not" | "and" | "or", operands).
@@ -183,10 +183,12 @@ def implies(guard: Guard, other: Guard) -> bool:
 @lru_cache(maxsize=4096)
 def _satisfiable(guard: Guard, choices: int = _MOST_ATOMS) -> bool | None:
     """None if deciding would take too many choices."""
-    while forced := _forced_values(guard):
-        guard = assume(guard, forced)
-    if isinstance(guard, bool):
-        return guard
+    forced = _forced_values(guard)
+    if len(open_atoms := atoms(guard).difference(forced)) <= choices:
+        columns = dict(zip(open_atoms, _columns(len(open_atoms)), strict=True))
+        return _rows(guard, columns | {atom: -value for atom, value in forced.items()}) != 0
+    if forced:
+        return _satisfiable(assume(guard, forced), choices)
     if choices == 0 or len(atoms(guard)) > 2 * _MOST_ATOMS:
         return None
     atom = min(atoms(guard))
@@ -196,8 +198,25 @@ def _satisfiable(guard: Guard, choices: int = _MOST_ATOMS) -> bool | None:
     return _satisfiable(assume(guard, {atom: False}), choices - 1)
 
 
-def _forced_values(guard: Guard) -> dict[str, Guard]:
-    forced: dict[str, Guard] = {}
+@cache
+def _columns(count: int) -> list[int]:
+    """A truth table of so many atoms. Each column is an integer, with a bit for each row."""
+    if count == 0:
+        return []
+    rows = 1 << count - 1
+    return [*(column << rows | column for column in _columns(count - 1)), (1 << rows) - 1 << rows]
+
+
+def _rows(guard: Guard, columns: Mapping[str, int]) -> int:
+    """The rows in which the guard holds. The bits beyond the table repeat its first row, and -1 is all of them."""
+    if not isinstance(guard, tuple):
+        return columns[guard] if isinstance(guard, str) else -guard
+    operands = [columns[one] if type(one) is str else _rows(one, columns) for one in guard[1]]
+    return ~operands[0] if guard[0] == "not" else reduce(and_ if guard[0] == "and" else or_, operands)
+
+
+def _forced_values(guard: Guard) -> dict[str, bool]:
+    forced: dict[str, bool] = {}
     for operand in guard[1] if isinstance(guard, tuple) and guard[0] == "and" else (guard,):
         if isinstance(operand, str):
             forced[operand] = True

@@ -78,9 +78,9 @@ def alike_gpu_dockerfiles(project: Project) -> list[list[str]]:
 
 def _instructions(project: Project, path: str) -> str:
     """Directives and `#!` lines look like comments but change the build."""
-    lines = (line.strip() for line in project.tree.peek(path).decode("utf-8-sig", "replace").splitlines())
+    lines = map(str.strip, project.tree.peek(path).decode("utf-8-sig", "replace").splitlines())
     meaningful = r"(?i)[^#]|#(!|\s*(syntax|escape)\s*=|(include|define|pragma)\b)"
-    return "\n".join(line for line in lines if re.match(meaningful, line))
+    return "\n".join(filter(re.compile(meaningful).match, lines))
 
 
 def is_for_gpus(project: Project) -> bool:

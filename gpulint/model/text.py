@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from gpulint.files.limits import VALUE_CHARS, Unreadable
+from gpulint.files.searching import compiled
 from gpulint.files.spans import Edit, Link, Span
 
 # Stands in `Text.chars` for a piece whose value is not known. It matches no `\w`, `\d` or `\s`.
 UNKNOWN = "\ue000"
+# Makes a named tuple in half the time of its constructor. A large project has hundreds of thousands of pieces.
+_new = tuple.__new__
 
 
 class Piece(NamedTuple):
@@ -48,7 +51,8 @@ class Text:
         if isinstance(origin, tuple):
             return origin
         if isinstance(origin, str):
-            return (Piece(len(self.chars), Span(origin, start, start + len(self.chars)), True),)
+            length = len(self.chars)
+            return (_new(Piece, (length, _new(Span, (origin, start, start + length)), True, ())),)
         pieces = self._origin = origin._pieces_between(start, start + len(self.chars))
         return pieces
 
@@ -60,7 +64,7 @@ class Text:
     @staticmethod
     def derived(chars: str, span: Span) -> Text:
         """Characters that `span` stands for, such as an escape or a computed value. They cannot be edited."""
-        return Text(chars, (Piece(len(chars), span, False),))
+        return Text(chars, (_new(Piece, (len(chars), span, False, ())),))
 
     @staticmethod
     def unknown(span: Span) -> Text:
@@ -94,7 +98,8 @@ class Text:
         return self.chars if self.is_known else None
 
     def __getitem__(self, where: slice) -> Text:
-        return self.part(*where.indices(len(self.chars))[:2])
+        start, end, _ = where.indices(len(self.chars))
+        return self.part(start, end)
 
     def part(self, start: int, end: int) -> Text:
         """A slice, faster. `start` must lie in the text."""
@@ -111,15 +116,19 @@ class Text:
             return (_cut(own[0], start, end),)
         if self._ends is None:
             self._ends = list(accumulate([piece.length for piece in own]))
-        pieces = []
+        ends = self._ends
         # An empty slice sits at the end of what comes before it.
-        for index in range(bisect_right(self._ends, start - 1 if start == end and start else start), len(own)):
-            piece, piece_end = own[index], self._ends[index]
-            piece_start = piece_end - piece.length
-            pieces.append(_cut(piece, max(start - piece_start, 0), min(end, piece_end) - piece_start))
-            if piece_end >= end:
-                break
-        return tuple(pieces)
+        first = bisect_right(ends, start - 1 if start == end and start else start)
+        if first == len(own):
+            return ()
+        head = own[first]
+        offset = ends[first] - head.length
+        if end <= ends[first]:
+            return (_cut(head, start - offset, end - offset),)
+        last = bisect_left(ends, end, first, len(own) - 1)
+        tail = own[last]
+        tail = _cut(tail, 0, min(tail.length, end - ends[last - 1]))
+        return (_cut(head, start - offset, head.length), *own[first + 1 : last], tail)
 
     def group(self, match: re.Match[str], group: int | str = 0) -> Text:
         """The part that a match on `chars` captured."""
@@ -127,11 +136,11 @@ class Text:
         return self.part(start, end) if start >= 0 else self[-1:-1]
 
     def search(self, pattern: str, group: int | str = 0) -> Text | None:
-        match = re.search(pattern, self.chars)
+        match = compiled(pattern).search(self.chars)
         return self.group(match, group) if match and match.start(group) >= 0 else None
 
     def find_all(self, pattern: str, group: int | str = 0) -> Iterator[Text]:
-        return (self.group(match, group) for match in re.finditer(pattern, self.chars))
+        return (self.group(match, group) for match in compiled(pattern).finditer(self.chars))
 
     def strip(self) -> Text:
         return self.part(len(self.chars) - len(self.chars.lstrip()), len(self.chars.rstrip()))
@@ -143,7 +152,8 @@ class Text:
     def through(self, link: Link) -> Text:
         """The same value, as seen from a place that refers to it."""
         pieces = [
-            Piece(length, span, is_literal, (link, *via[:_MOST_LINKS])) for length, span, is_literal, via in self.pieces
+            _new(Piece, (length, span, is_literal, (link, *via[:_MOST_LINKS])))
+            for length, span, is_literal, via in self.pieces
         ]
         return Text(self.chars, tuple(pieces))
 
@@ -165,7 +175,7 @@ class Text:
     def span(self) -> Span:
         """Where the text is written; if its pieces come from several places, where they are put together."""
         if isinstance(self._origin, str):
-            return Span(self._origin, self._start, self._start + len(self.chars))
+            return _new(Span, (self._origin, self._start, self._start + len(self.chars)))
         pieces = self.pieces
         return pieces[0].span if len(pieces) == 1 else self._meeting_point()[0]
 
@@ -173,7 +183,7 @@ class Text:
     def use(self) -> Span:
         """Where the text is finally used, before any reference is followed."""
         if isinstance(self._origin, str):
-            return Span(self._origin, self._start, self._start + len(self.chars))
+            return _new(Span, (self._origin, self._start, self._start + len(self.chars)))
         pieces = self.pieces
         piece = pieces[0]
         first = piece.via[0].span if piece.via else piece.span
@@ -239,9 +249,10 @@ def _cut(piece: Piece, start: int, end: int) -> Piece:
     length, span, is_literal, via = piece
     if end - start == length:
         return piece
-    return Piece(
-        end - start, Span(span.path, span.start + start, span.start + end) if is_literal else span, is_literal, via
-    )
+    if is_literal:
+        path, at, _ = span
+        span = _new(Span, (path, at + start, at + end))
+    return _new(Piece, (end - start, span, is_literal, via))
 
 
 def _cover(spans: list[Span]) -> Span | None:

@@ -50,9 +50,9 @@ def in_setting(setting: Setting, project: Project) -> Iterator[Finding]:
         yield from _in_flags(setting.text, setting, project)
 
 
-@vendor_name_removed.also()
+@vendor_name_removed.also(triggers=[_OLD])
 def in_command(command: Command, project: Project) -> Iterator[Finding]:
-    for argument in command.arguments if _OLD in command.line else ():
+    for argument in command.arguments:
         if _OLD in argument.chars and command.program not in ("sed", "grep", "perl", "awk", "echo", "printf"):
             yield from _in_flags(argument, command, project)
 

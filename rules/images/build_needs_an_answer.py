@@ -100,10 +100,10 @@ def _may_be(pin: str, release: str) -> bool:
     return release.startswith(re.split(r"[-+*]", pin)[0].rstrip("."))
 
 
-@build_needs_an_answer.also()
+@build_needs_an_answer.also(triggers=["Miniconda3"])
 def _terms_of_service(download: Command) -> Iterator[Finding]:
     """Since July 2025, Miniconda comes with a plugin that stops conda until Anaconda's terms are accepted."""
-    if "Miniconda3" not in download.line or not download.is_in_image_build:
+    if not download.is_in_image_build:
         return
     installer = next((word for word in download.arguments if word.search(r"//.*Miniconda3-latest-Linux")), None)
     if not (installer and download.environment and is_for_gpu_work(download)):

@@ -8,7 +8,7 @@ from gpulint.facts.source_only import COMPILING_MODULES, OWN_LISTS
 from gpulint.files.spans import Edit, Link
 from gpulint.model import guard as g
 from gpulint.model.architectures.builds import is_revised, later_compilers
-from gpulint.model.architectures.lists import ArchList, lists_in_command, lists_in_setting
+from gpulint.model.architectures.lists import TAKE_LISTS, ArchList, lists_in_command, lists_in_setting
 from gpulint.model.architectures.spelling import CMAKE, NVCC
 from gpulint.model.cmake.commands import CMakeBuild, CMakeProject, setter_of
 from gpulint.model.cmake.installed import under_its_tools
@@ -31,7 +31,7 @@ from ._source_builds import built_without_kernels, is_unseen_clone, llama_config
 _NO_GPU = "`docker build` has no GPU"
 
 
-@rule("gpu-needed-at-build", WARNING, fix="unsafe")
+@rule("gpu-needed-at-build", WARNING, fix="unsafe", programs=("nvidia-smi", "cmake", *TAKE_LISTS))
 def gpu_needed_at_build(command: Command) -> Iterator[Finding]:
     """A step of an image's build needs a GPU, which a build does not have."""
     if command.program == "nvidia-smi" and _stops_the_step(command) and _has_no_gpu(command):

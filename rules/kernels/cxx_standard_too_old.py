@@ -55,9 +55,9 @@ def _in_cmake(run: CMakeProject, project: Project) -> Iterator[Finding]:
         yield from _judged(builds_of(project).of_cmake(run.path), project)
 
 
-@cxx_standard_too_old.also()
+@cxx_standard_too_old.also(triggers=["std=", " c++"])
 def _in_a_command(command: Command, project: Project) -> Iterator[Finding]:
-    if ("std=" in command.line or " c++" in command.line) and _has_a_need(project):
+    if _has_a_need(project):
         yield from _judged(builds_of(project).of_command(command), project)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from gpulint.engine.finding import NOTE, WARNING, Finding, Fix, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.facts.provenance import dotted
+from gpulint.files.searching import compiled
 from gpulint.fixes.word_edits import appended, pin_edits, with_apt_preferences, with_dependencies
 from gpulint.model.floating import drifts_harmlessly, floats, is_held_by_the_system
 from gpulint.model.library_versions import cuda_of, libraries_of, names_its_cuda, sibling_pin
@@ -23,7 +24,7 @@ _LIBRARIES = {"NCCL": _NCCL, "TensorRT": _TENSORRT, "CUDA": _TOOLKIT}
 @rule("nvidia-package-unpinned", WARNING, fix="unsafe")
 def nvidia_package_unpinned(install: Install, project: Project) -> Iterator[Finding]:
     """NCCL, TensorRT or the CUDA toolkit is installed without a version."""
-    library = next((name for name, pattern in _LIBRARIES.items() if re.fullmatch(pattern, install.name)), None)
+    library = next((name for name, pattern in _LIBRARIES.items() if compiled(pattern).fullmatch(install.name)), None)
     if library is None:
         return
     if floats(install, project) and not _is_decided_by_others(install, library):

@@ -45,9 +45,9 @@ def rocm_unpinned(reference: ImageRef, project: Project) -> Iterator[Finding]:
     )
 
 
-@rocm_unpinned.also()
+@rocm_unpinned.also(triggers=["radeon"])
 def _repository(command: Command, project: Project) -> Iterator[Finding]:
-    for text in texts_used_by(command) if "radeon" in command.line else ():
+    for text in texts_used_by(command):
         for match in re.finditer(_ROLLING_FOLDER, text.chars):
             if is_overwritten_unread(command, project):
                 return

@@ -5,6 +5,7 @@ from gpulint.engine.finding import ERROR, NOTE, Finding, Fix, safe_fix
 from gpulint.engine.rule import rule
 from gpulint.files.spans import Edit, Link
 from gpulint.model.architectures.lists import (
+    TAKE_LISTS,
     TRIGGER_WORDS,
     ArchList,
     all_lists,
@@ -44,7 +45,7 @@ def on_a_command_line(command: Command, project: Project) -> Iterator[Finding]:
         name, value = command.arguments[-1].partition("=")
         if value and re.search(_LIST_NAMES, name.chars):
             yield from _cut_short(name.chars.removeprefix("-D"), value, command.cut_off, project)
-    for found in lists_in_command(command):
+    for found in lists_in_command(command) if command.program in TAKE_LISTS else ():
         yield from _misspelled(found, project, None)
     for value in command.options("-arch", "--gpu-architecture") if command.program == "nvcc" else ():
         if not value.chars.startswith(("sm_", "compute_")):

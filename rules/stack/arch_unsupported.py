@@ -4,7 +4,14 @@ from gpulint.engine.finding import ERROR, NOTE, WARNING, Finding, unsafe_fix
 from gpulint.engine.rule import Trigger, rule
 from gpulint.files.spans import Link
 from gpulint.fixes.arch_edits import without
-from gpulint.model.architectures.lists import TRIGGER_WORDS, ArchList, is_idle, lists_in_command, lists_made_by
+from gpulint.model.architectures.lists import (
+    TAKE_LISTS,
+    TRIGGER_WORDS,
+    ArchList,
+    is_idle,
+    lists_in_command,
+    lists_made_by,
+)
 from gpulint.model.architectures.refusals import refusals
 from gpulint.model.project import Project
 from gpulint.model.things import Command, Setting, Thing
@@ -18,7 +25,7 @@ def arch_unsupported(setting: Setting, project: Project) -> Iterator[Finding]:
         yield finding._replace(severity=NOTE) if is_idle(setting, project) else finding
 
 
-@arch_unsupported.also()
+@arch_unsupported.also(programs=TAKE_LISTS)
 def on_a_command_line(command: Command, project: Project) -> Iterator[Finding]:
     if not command.may_fail:
         yield from _judge(command, lists_in_command(command), project)

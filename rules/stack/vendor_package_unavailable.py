@@ -46,9 +46,9 @@ def _action(step: ActionStep) -> Iterator[Finding]:
         yield Finding(cuda, f"CUDA {cuda} {lack.words}", lack.help)
 
 
-@vendor_package_unavailable.also()
+@vendor_package_unavailable.also(triggers=["://"])
 def _address(command: Command) -> Iterator[Finding]:
-    if "://" not in command.line or command.is_tested:
+    if command.is_tested:
         return
     # What is printed for a person is not fetched.
     if command.program in ("echo", "printf") and not apt.writes_a_source(command):

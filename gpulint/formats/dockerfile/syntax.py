@@ -16,6 +16,7 @@ KEYWORDS = frozenset(
     {"FROM", "RUN", "CMD", "LABEL", "MAINTAINER", "EXPOSE", "ENV", "ADD", "COPY", "ENTRYPOINT", "VOLUME", "USER"}
     | {"WORKDIR", "ARG", "ONBUILD", "STOPSIGNAL", "HEALTHCHECK", "SHELL"}
 )
+_HEAD = re.compile(r"""(\S*)\s*((?:--\w(?:"[^"]*"|'[^']*'|\S)*+\s*)*+)""")
 _TEMPLATE = r"\{\{|\{%|<%|^#include|^INCLUDE|^\s*[$@%]"
 
 
@@ -68,16 +69,15 @@ def parse(source: Source) -> Dockerfile:
     lines = source.text.split("\n")
     escape = _escape_character(lines)
     continuation = re.compile(rf"(?<!{re.escape(escape)}){re.escape(escape)}[ \t]*$")
-    plain, heredocs = _simplify(source, lines, continuation)
+    contents = [None if _is_skipped(line) else continuation.sub("", line) if escape in line else line for line in lines]
+    plain, heredocs = _simplify(source, lines, contents)
     instructions = []
     for entry in DockerfileParser(fileobj=io.BytesIO("\n".join(plain).encode("utf-8", "replace"))).structure:
-        if entry["instruction"] == "COMMENT":
-            continue
         numbers = range(entry["startline"], min(entry["endline"] + 1, len(lines)))
         text = Text.join(
-            Text.written(continuation.sub("", lines[number]), source.path, source.line_starts[number])
+            Text.written(content, source.path, source.line_starts[number])
             for number in numbers
-            if not _is_skipped(lines[number])
+            if (content := contents[number]) is not None
         ).strip()
         instruction = _instruction(text, heredocs.get(entry["startline"], []))
         if instruction.keyword not in KEYWORDS and not re.search(_TEMPLATE, source.text, re.MULTILINE):
@@ -107,11 +107,12 @@ def _is_skipped(line: str) -> bool:
 
 
 def _simplify(
-    source: Source, lines: list[str], continuation: re.Pattern[str]
+    source: Source, lines: list[str], contents: list[str | None]
 ) -> tuple[list[str], dict[int, list[Heredoc]]]:
     """The same number of lines, in the subset that dockerfile-parse reads as BuildKit does, and the heredocs.
 
     It knows no heredocs, ends an instruction at a blank line, and drops one that is continued on the last line.
+    `contents` are the lines without their continuation signs, and None for comments and blank lines.
     """
     plain: list[str] = []
     heredocs = {}
@@ -120,14 +121,13 @@ def _simplify(
     # Where each text stands last, so that a `<<` that is no heredoc costs no search.
     last_seen = {line.strip(): number for number, line in enumerate(lines)}
     while len(plain) < len(lines):
-        line = lines[len(plain)]
-        if _is_skipped(line):
-            plain.append("#")
+        line, content = lines[len(plain)], contents[len(plain)]
+        if content is None:
+            plain.append("\\" if open_parts else "")
             continue
         first = first if open_parts else len(plain)
-        content = continuation.sub("", line)
         open_parts.append(content)
-        plain.append(f"{content.split()[0][:20] if content.strip() else '_'} _" + (" \\" if content != line else ""))
+        plain.append("_ _" if content == line else "_ \\")
         if content == line:
             heredocs[first] = _read_heredocs(source, lines, plain, "".join(open_parts), last_seen)
             open_parts = []
@@ -158,12 +158,12 @@ def _read_heredocs(
         offset = source.line_starts[start]
         body = Text.written(source.text[offset : source.line_starts[end]], source.path, offset)
         heredocs.append(Heredoc(marker[3], body, not marker[2] and "\\" not in word))
-        plain += ["#"] * (end + 1 - start)
+        plain += [""] * (end + 1 - start)
     return heredocs
 
 
 def _instruction(text: Text, heredocs: list[Heredoc]) -> Instruction:
-    head = re.match(r"""(\S*)\s*((?:--\w(?:"[^"]*"|'[^']*'|\S)*+\s*)*+)""", text.chars)
+    head = _HEAD.match(text.chars)
     assert head
-    flags = split_words(text.group(head, 2), "\\")
+    flags = split_words(text.group(head, 2), "\\") if head[2] else []
     return Instruction(head[1].upper(), text.span, flags, text[head.end() :], heredocs)

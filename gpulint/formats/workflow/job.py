@@ -12,9 +12,8 @@ from gpulint.formats.jobs import export, pull, run_shell, start_job
 from gpulint.formats.shell import conditions
 from gpulint.formats.shell.idle import only_looks
 from gpulint.formats.shell.state import State
-from gpulint.formats.workflow import values
+from gpulint.formats.workflow import expressions, values
 from gpulint.formats.workflow.actions import run_action
-from gpulint.formats.workflow.expressions import Expressions
 from gpulint.formats.workflow.matrix import Leg, fields_of
 from gpulint.formats.workflow.powershell import as_shell
 from gpulint.formats.workflow.values import Value
@@ -45,18 +44,23 @@ class Job:
         self._leg = leg
         self._inputs = inputs
         self._variables: Mapping[str, Text] = {}
-        self._expressions = Expressions(self._lookup, project.note_use)
-        self._expand = self._expressions.expand
         self._label = ""
         self._runner: list[Text] = []
 
-    def _lookup(self, path: list[str], span: Span) -> Value:
+    def _use(self, path: tuple[str, ...], span: Span) -> Value:
+        value = self._lookup(path, span)
+        if value is None:
+            return values.unknown(span)
+        self._project.note_use(value.text, span)
+        return value
+
+    def _lookup(self, path: tuple[str, ...], span: Span) -> Value | None:
         match path:
             case ["env", name]:
-                found = (value for key, value in self._variables.items() if key.lower() == name)
-                return values.string(next(found, Text.unknown(span)))
+                found = (values.string(value) for key, value in self._variables.items() if key.lower() == name)
+                return next(found, None)
             case ["inputs", name]:
-                return self._inputs.get(name) or values.unknown(span)
+                return self._inputs.get(name)
             case ["github", "workspace"]:
                 return values.string(Text.derived(HOST_ROOT, span))
             case ["matrix", name, *keys] if self._leg is not None and "*" not in keys:
@@ -64,7 +68,10 @@ class Job:
                 for key in keys:
                     node = fields_of(node).get(key) if node and not values.is_computed(node) else node
                 return values.null(span) if node is None else values.value_of(node)
-        return values.unknown(span)
+        return None
+
+    def _expand(self, written: Text) -> Text:
+        return expressions.expand(self._use, written)
 
     def _text(self, node: Node) -> Text | None:
         written = node.text
@@ -73,14 +80,14 @@ class Job:
     def given(self, owner: Node) -> dict[str, Value]:
         """What a step passes to its action, or a job to the workflow that it calls."""
         return {
-            name: self._expressions.value(written) if "${{" in written.chars else values.value_of(node)
+            name: expressions.evaluate(self._use, written) if "${{" in written.chars else values.value_of(node)
             for name, node in fields_of(owner["with"]).items()
             if (written := node.text)
         }
 
     def run(self, at: Text, label: str, configuration: str) -> None:
         job, own = self._job, self._job["container"]
-        if (test := job["if"].text) and self._expressions.holds(test) is False:
+        if (test := job["if"].text) and expressions.holds(self._use, test) is False:
             return
         self._label, runs_on = label, job["runs-on"]
         self._runner = [self._expand(text) for node in (runs_on, *runs_on.fields.values()) for text in strings(node)]
@@ -110,7 +117,7 @@ class Job:
     def _step(self, outer: State, step: Node) -> None:
         self._variables = outer.variables
         test = step["if"].text
-        runs = self._expressions.holds(test) if test else True
+        runs = expressions.holds(self._use, test) if test else True
         if runs is False:
             return
         state = outer.fork()

@@ -1,9 +1,13 @@
-"""The values of a workflow, which have types, and how GitHub compares them."""
+"""The values of a workflow, which have types, and how GitHub compares them.
+
+They are kept, since each leg of a matrix asks for the same ones.
+"""
 
 from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpulint.files.spans import Span
@@ -21,7 +25,8 @@ class Value(NamedTuple):
 
     @property
     def truth(self) -> bool | None:
-        return None if self.text.chars and not self.text.chars.strip(UNKNOWN) else bool(self.data)
+        chars = self.text.chars
+        return None if chars and not chars.strip(UNKNOWN) else bool(self.data)
 
     @property
     def number(self) -> float:
@@ -35,14 +40,17 @@ def string(text: Text) -> Value:
     return Value(text, text.chars)
 
 
+@lru_cache(maxsize=4096)
 def unknown(span: Span) -> Value:
     return string(Text.unknown(span))
 
 
+@lru_cache(maxsize=4096)
 def null(span: Span) -> Value:
     return Value(Text.derived("", span), None)
 
 
+@lru_cache(maxsize=4096)
 def boolean(truth: bool | None, span: Span) -> Value:
     return unknown(span) if truth is None else Value(Text.derived(str(truth).lower(), span), truth)
 
@@ -56,6 +64,7 @@ def literal(written: Text) -> Value:
     return boolean(written.chars.lower() == "true", written.span) if is_boolean else string(written)
 
 
+@lru_cache(maxsize=4096)
 def value_of(node: Node) -> Value:
     """Unknown for a collection, an expression and an empty node."""
     written = node.text
@@ -66,7 +75,7 @@ def value_of(node: Node) -> Value:
 
 def compare(left: Value, relation: str, right: Value) -> bool | None:
     """Two strings are compared without regard to case, and anything else as numbers."""
-    if not (left.text.is_known and right.text.is_known):
+    if UNKNOWN in left.text.chars or UNKNOWN in right.text.chars:
         return None
     if isinstance(left.data, str) and isinstance(right.data, str):
         is_less, is_equal = left.data.upper() < right.data.upper(), left.data.upper() == right.data.upper()

@@ -235,7 +235,7 @@ def _locate(source: Source, value: str, span: Span, style: str) -> Text:
     if style in ("", '"', "'") and written[at : len(written) - len(style)] == value:
         return Text.written(original[at : at + len(value)], source.path, span.start + at)
     parts = []
-    for part in re.findall(r"[^\n]+|\n" if style == "|" else r"""[^\s"'\\]+|[\s\S]""", value):
+    for part in re.findall(r"[^\S\n]*+.+\n?|.+|\n" if style == "|" else r"""[^\s"'\\]+|[\s\S]""", value):
         found = written.find(part, at)
         if found >= 0 and not written[at:found].strip(" \t\n\\'") and (found == at or not part.isspace()):
             at = found + len(part)

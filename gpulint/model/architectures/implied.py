@@ -30,9 +30,10 @@ def oldest_toolkit(thing: Thing, project: Project) -> Release | None:
 
 def admitted_compiler(project: Project, since: Version) -> Release | None:
     """A toolkit so new that a conda file or a page asks for by version, where nothing beside it names another."""
-    for install in project.complete.all(Install):
+    installs = project.complete.all(Install)
+    for install in project.once(admitted_compiler, lambda: [one for one in installs if one.name in _COMPILERS]):
         group, environment = install.group, install.environment
-        if not (install.name in _COMPILERS and group.manager == "conda" and install.limits and environment):
+        if not (group.manager == "conda" and install.limits and environment):
             continue
         others = (one for one in group.installs if one.name in _BOUND_THE_TOOLKIT and one.limits)
         release = max(version(install.version)[:2], since)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gpulint.files.searching import occurs
 from gpulint.files.tree import Tree
 from gpulint.formats import registry
 from gpulint.model.architectures.routes import holds_only_architectures, routes_of
@@ -27,13 +28,15 @@ TRIGGER_WORDS = ("CUDA_ARCH", "CUDAARCHS", "ROCM_ARCH", "CMAKE_ARGS")
 
 _GPU_COMPILERS = ("nvcc", "hipcc", "amdclang++")
 _BUILDERS = ("pip", "uv", "python")
+# The programs whose commands may hold a list. "" is one whose name is not known.
+TAKE_LISTS = ("", *_GPU_COMPILERS, *_BUILDERS)
 _MAY_BUILD = (
     rb"\.(py|sh)\b|\b(c?make|pytest|docker|cibuildwheel|uv|tox|conda|poetry|pdm|hatch|pixi)\b|python[\d.]* |uses: \./"
     rb"|pip3? (wheel|install(?!( torch\S*)+\s*\n))"
 )
 
 # A variable that holds nvcc's flags. One with a digit in its name is most often one choice of several.
-_FLAG_VARIABLES = r"[A-Za-z_]*(FLAGS|OPTIONS|OPTS)(_[A-Z]+)?|[A-Z_]*(GENCODE|ARCH)S?|--gpu-architecture"
+_FLAG_VARIABLES = r"^([A-Za-z_]*(FLAGS|OPTIONS|OPTS)(_[A-Z]+)?|[A-Z_]*(GENCODE|ARCH)S?|--gpu-architecture)\Z"
 _NVCC_OPTION = (
     r"(?<![\w-])(?:(-arch|--gpu-architecture|-code|--gpu-code)[= ;]|(arch|code)=)"
     r"""[\\"'\[]*((?:(?:sm|compute|lto)_[^\s,;\\"'\]>]+,?)+|native\b|all\b)"""
@@ -96,7 +99,7 @@ def lists_in_setting(setting: Setting, project: Project) -> Iterator[ArchList]:
         yield from (ArchList(name, OWN, text, route) for route in routes_of(setting, project))
     elif name == "CMAKE_ARGS":
         yield from lists_in_cmake_args(text)
-    elif re.search("arch|code|-target", text.chars) and re.fullmatch(_FLAG_VARIABLES, name):
+    elif occurs(_FLAG_VARIABLES, name) and re.search("arch|code|-target", text.chars):
         yield from _nvcc_flags([text]) if setting.origin != "shell" or setting.reaches_programs else ()
 
 

@@ -19,7 +19,10 @@ _LONGEST_LIST = 200
 
 
 def holds_only_architectures(value: Text) -> bool:
-    entries = re.split("[; ]", value.chars.strip(f"{UNKNOWN};")) if len(value.chars) < _LONGEST_LIST else [""]
+    chars = value.chars.strip(f"{UNKNOWN};") if len(value.chars) < _LONGEST_LIST else ""
+    if not chars[:1].isdigit():
+        return False
+    entries = re.split("[; ]", chars)
     return all(entry[:1].isdigit() and sm_range(sm_name(entry) or "") for entry in entries)
 
 
@@ -62,6 +65,6 @@ def _given_unknown_values(thing: Thing) -> Iterator[tuple[str, Text]]:
     """A `-D` may also stand in a script for another shell, as after `docker run`."""
     if isinstance(thing, Setting) and thing.text.chars == UNKNOWN and dialect_of(thing.name):
         yield thing.name, thing.text
-    for argument in thing.arguments if isinstance(thing, Command) else ():
+    for argument in thing.arguments if isinstance(thing, Command) and "-D" in thing.line else ():
         for match in re.finditer(rf"""-D(\w+)(?::\w+)?=["']?({UNKNOWN})""", argument.chars):
             yield match[1], argument.group(match, 2)

@@ -11,7 +11,7 @@ from itertools import chain
 from gpulint.formats import registry
 from gpulint.model.cmake.commands import CMakeBuild, CMakeProject
 from gpulint.model.cpp.cmake_builds import CMakeTargets
-from gpulint.model.cpp.command_builds import command_compilations
+from gpulint.model.cpp.command_builds import COMPILERS, command_compilations
 from gpulint.model.cpp.compilations import CUDA, ROCM, Compilation
 from gpulint.model.cpp.files import CppFile
 from gpulint.model.cpp.source_paths import DEVICE_SUFFIXES
@@ -53,7 +53,7 @@ class Builds:
         found = chain(
             *map(self.of_script, self.torch_scripts),
             *map(self.of_cmake, tops),
-            *map(self.of_command, project.all(Command)),
+            *(self.of_command(command) for command in project.all(Command) if COMPILERS.fullmatch(command.program)),
         )
         by_source: dict[str, list[Compilation]] = {}
         for compilation in found:

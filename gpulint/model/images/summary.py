@@ -74,7 +74,7 @@ def coverage(project: Project, is_checked: Callable[[str], bool]) -> Coverage:
 def holds_gpu_software(environment: Environment) -> bool:
     names = (*environment.python_packages, *environment.system_packages)
     is_gpu_image = environment.base is not None and environment.base.is_for_gpus
-    return bool(_expected(environment)) or is_gpu_image or any(re.fullmatch(_GPU_PACKAGES, name) for name in names)
+    return bool(_expected(environment)) or is_gpu_image or any(map(re.compile(_GPU_PACKAGES).fullmatch, names))
 
 
 def is_for_gpu_work(thing: Thing) -> bool:

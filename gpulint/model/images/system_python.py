@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from gpulint.facts.base_images import SYSTEM_PYTHON
+from gpulint.files.searching import occurs
 from gpulint.model.environments import Environment, History
 from gpulint.model.images.stages import StageCopy
 from gpulint.model.images.system_packages import has_own_folder
@@ -35,17 +36,20 @@ def installs_into_system_python(history: History) -> Iterator[Command]:
         i.manager == "apt" for i in history.history(Install)
     )
     own = set(history.things)
+
+    def step_of(thing: Thing) -> object:
+        return (history.built and thing in own and history.built.instruction_of(thing)) or history
+
     activated = None
     for thing in history.history(Thing):
-        step = history.built.instruction_of(thing) if history.built and thing in own else None
         if _takes_over(thing):
             return
         has_pip |= isinstance(thing, Install) and thing.manager == "apt" and thing.name in ("python3-pip", "pip")
         if isinstance(thing, Command) and thing.program in ("source", ".", "eval"):
             # What a RUN sources ends with it.
-            activated = step or history
+            activated = step_of(thing)
         command = thing.command if isinstance(thing, InstallGroup) and thing.manager in ("pip", "uv") else None
-        if command and has_pip and thing in own and activated is not (step or history) and _uses_system_python(command):
+        if command and has_pip and thing in own and activated is not step_of(thing) and _uses_system_python(command):
             yield command
         if isinstance(thing, InstallGroup) and thing.named("pip"):
             return
@@ -58,7 +62,7 @@ def _takes_over(thing: Thing) -> bool:
         return False
     words = [word for word in thing.words if thing.program not in ("pip", "uv") or not word.startswith("--br")]
     line = " ".join([thing.program, *words, *(text.chars for text in (*thing.outputs, *filter(None, [thing.stdin])))])
-    return bool(re.search(_TAKES_OVER, line))
+    return occurs(_TAKES_OVER, line)
 
 
 def _uses_system_python(command: Command) -> bool:
