@@ -131,12 +131,10 @@ class Pipeline:
         results: list[Result] = []
         targets, commands = self.config.options.targets, CommandIndex(things.get(Command, ()))
         for rule in rules:
-            checks = [
-                run_check(
-                    rule, check, things.get(check.subject, ()), project, targets, self.crashes, commands.shown_to(check)
-                )
-                for check in rule.checks
-            ]
+            checks = []
+            for check in rule.checks:
+                asked, positions = things.get(check.subject, ()), commands.shown_to(check)
+                checks.append(run_check(rule, check, asked, project, targets, self.crashes, positions))
             results += agreed(checks, project.uses_of)
         return results
 

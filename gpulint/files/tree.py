@@ -65,6 +65,10 @@ class Tree:
         return children
 
     @cached_property
+    def _names(self) -> set[str]:
+        return set().union(*self._children.values())
+
+    @cached_property
     def tracked(self) -> frozenset[str]:
         return frozenset(git.list_files(self.root, "--cached") or ())
 
@@ -81,6 +85,10 @@ class Tree:
     def has_folder(self, path: str) -> bool:
         """The root is the folder ""."""
         return path in self._children
+
+    def has_name(self, name: str) -> bool:
+        """Whether any file or folder has it."""
+        return name in self._names
 
     def names_in(self, folder: str) -> list[str]:
         return sorted(self._children.get(folder, ()))

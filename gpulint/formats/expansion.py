@@ -33,6 +33,9 @@ COMPOSE = Dialect("", has_quotes=False, doubles_dollar=True)
 # Parts of a shell pattern that `fnmatch` would misread: extended globs, `[^a]` and `[[:digit:]]`.
 UNREAD_PATTERN = r"[@+!?*]\(|\[\^|\[:"
 _SIGNS = re.compile(r"""[(){}"'`\\]""")
+_PLAIN_QUOTE = re.compile(r"""'[^']*+'|"(?:[^"\\`$]++|\$\{\w++\}|\$(?![({]))*+\"""")
+_ANY_REFERENCE = re.compile(r"\$(\{[#!]?)?(\w+)")
+_QUOTED_OPERAND = re.compile(r"""\$\{\w+:?([-=+])("[^"]*"|'[^']*')\}""")
 _TOKENS = re.compile(r"\s+|\S+")
 _PLAIN_REFERENCE = re.compile(r"\{([A-Za-z_]\w*)\}|[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!]")
 
@@ -117,9 +120,7 @@ class Expander:
         char, following = chars[at], chars[at + 1 : at + 2]
         if char == "$":
             value, end = self._dollar(written, at, in_quotes)
-            is_whole = (
-                in_quotes or following == "'" or (following == "{" and _is_quoted_operand(written[at:end], value))
-            )
+            is_whole = in_quotes or following == "'" or _is_quoted_operand(written, at, end, value)
             parts.append((value, not is_whole))
             return end
         if char == self._dialect.escape:
@@ -144,8 +145,8 @@ class Expander:
         if following == "$" and self._dialect.doubles_dollar:
             return written[at + 1 : at + 2], at + 2
         if name := _PLAIN_REFERENCE.match(chars, at + 1):
-            span = written.part(at, name.end()).use
-            return self._value(name[1] or name[0], span, False) or Text.unknown(span), name.end()
+            span = written.part(at, end := name.end()).use
+            return self._value(name[1] or name[0], span, False) or Text.unknown(span), end
         if following == "{" or (following == "(" and not self._dialect.doubles_dollar):
             end = _closing(chars, at + 1, self._dialect.escape)
             whole, inner = written.part(at, end + 1), written.part(at + 2, end)
@@ -211,16 +212,16 @@ def _any_of(signs: str) -> re.Pattern[str]:
 
 def note_uses(written: Text, variables: Mapping[str, Text], note_use: Callable[[Text, Span], None]) -> None:
     """For text that is not followed: a fix must still know which values it reads."""
-    for match in re.finditer(r"\$(\{[#!]?)?(\w+)", written.chars):
+    for match in _ANY_REFERENCE.finditer(written.chars):
         if value := variables.get(match[2]):
             end = _closing(written.chars, match.start() + 1, "\\") + 1 if match[1] else match.end()
             note_use(value, written[match.start() : end].use)
 
 
-def _is_quoted_operand(written: Text, value: Text) -> bool:
+def _is_quoted_operand(written: Text, start: int, end: int, value: Text) -> bool:
     """Whether the value is the `"a b"` of `${name:-"a b"}` or `${name:+"a b"}`, which is not split."""
-    match = re.fullmatch(r"""\$\{\w+:?([-=+])("[^"]*"|'[^']*')\}""", written.chars)
-    return match is not None and (match[1] == "+" or value.use != written.use)
+    match = _QUOTED_OPERAND.fullmatch(written.chars, start, end)
+    return match is not None and (match[1] == "+" or value.use != written[start:end].use)
 
 
 def _transform(value: Text, operator: str, argument: str) -> Text | None:
@@ -246,6 +247,8 @@ def _transform(value: Text, operator: str, argument: str) -> Text | None:
 
 def _closing(chars: str, at: int, escape: str) -> int:
     """The index of what closes the quote or bracket at `at`, or the length if nothing does."""
+    if plain := _PLAIN_QUOTE.match(chars, at):
+        return plain.end() - 1
     closers = {"(": ")", "{": "}"}
     stack = [closers.get(chars[at], chars[at])]
     index = at + 1

@@ -9,6 +9,8 @@ from gpulint.files.source import Source
 from gpulint.model.packages.installs import Constraint
 from gpulint.model.text import UNKNOWN, Text
 
+_BARE_NAME = re.compile(r"[A-Za-z0-9][\w-]*")
+
 
 class Requirement(NamedTuple):
     """`text` runs from the name to the end of the versions or the URL; the marker is outside it."""
@@ -41,6 +43,8 @@ def parse_requirement(text: Text) -> Requirement | None:
 
     Unlike `packaging`, this keeps places and takes unknown pieces.
     """
+    if _BARE_NAME.fullmatch(text.chars):
+        return Requirement(text, text)
     text = text.strip()
     is_url = re.search(r"://|\.whl\b|\.tar\.gz\b", text.chars)
     separator = re.search(r"\s;|;\s" if is_url else ";", text.chars)

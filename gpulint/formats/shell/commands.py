@@ -12,7 +12,7 @@ from gpulint.formats.shell.conditions import USUALLY
 from gpulint.formats.shell.process import Process
 from gpulint.formats.shell.release_tests import refined
 from gpulint.formats.shell.variables import Variables
-from gpulint.formats.shell.wrappers import program_name, unwrap, without_python
+from gpulint.formats.shell.wrappers import MAY_LAUNCH, program_name, unwrap, without_python
 from gpulint.model import guard as g
 from gpulint.model.guard import Guard
 from gpulint.model.images.file_map import absolute
@@ -81,7 +81,7 @@ class Commands:
 
     def _declare(self, node: shell.Simple, keyword: str) -> None:
         state = self._shell.state
-        flags = "".join([word.chars for word in node.words if occurs(r"^-\w+\Z", word.chars)])
+        flags = "".join([word.chars for word in node.words[1:] if occurs(r"^-\w+\Z", word.chars)])
         exports, is_global = keyword == "export" or "x" in flags, "g" in flags
         if self.calls.hidden and keyword in ("local", "declare", "typeset") and not is_global:
             for name in (*node.words[1:], *(assignment.name for assignment in node.assignments)):
@@ -114,20 +114,21 @@ class Commands:
             # No program: it is the rest of a list that an unquoted `;` cut short.
             state.lose_track(words[0].use)
             return USUALLY
-        launched, assignments = unwrap(words)
-        wrapper = None if launched is words else words[0]
-        words = without_python(launched)
-        launcher = None if words is launched else launched[0]
-        for assignment in assignments:
-            name, value = assignment.partition("=")
-            if value:
-                prefix[name.chars] = self.variables.emit(name, value, "prefix").text
-        program = program_name(words[0])
+        program, wrapper, launcher = program_name(words[0]), None, None
+        if program in MAY_LAUNCH:
+            launched, assignments = unwrap(words)
+            wrapper = None if launched is words else words[0]
+            words = without_python(launched)
+            program, launcher = program_name(words[0]), None if words is launched else launched[0]
+            for name, value in (assignment.partition("=") for assignment in assignments):
+                if value:
+                    prefix[name.chars] = self.variables.emit(name, value, "prefix").text
         if program == "tee":
             outputs += [word for word in words[1:] if not word.chars.startswith("-")]
+        variables = state.exported_variables()
+        variables |= prefix
         command = Command(
-            state.context(), words[0], program, tuple(words[1:]), state.exported_variables() | prefix,
-            interpreter.may_fail,
+            state.context(), words[0], program, tuple(words[1:]), variables, interpreter.may_fail,
             tuple(outputs), stdin, interpreter.piped_from, cut_off, interpreter.is_tested, launcher, state.whereabouts,
             wrapper,
         )  # fmt: skip
@@ -138,7 +139,7 @@ class Commands:
             state.note_overwritten(outputs)
             state.note_written(outputs)
         status = self._builtin(command)
-        if status is None and not self.calls.follow(command):
+        if status is None and not (programs.is_harmless(words[0].chars) or self.calls.follow(command)):
             programs.run(interpreter.project, state, command)
         interpreter.last_command = command
         return USUALLY if status is None else status

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 
 from gpulint.files import limits
 from gpulint.formats.expansion import UNREAD_PATTERN, Reference
@@ -82,7 +83,7 @@ class Interpreter(Process):
         elif isinstance(node, shell.For):
             self._for(node)
         elif isinstance(node, shell.Function):
-            self.state.functions[node.name] = node.body
+            self.state.functions = {**self.state.functions, node.name: node.body}
         else:
             self.state.lose_track(node.span)
             self.state.unread = {}
@@ -116,12 +117,7 @@ class Interpreter(Process):
         status = self._with_failure_handled(chain.first, last_handler >= 0)
         for index, (operator, link) in enumerate(chain.links):
             outcome: list[Guard] = []
-
-            def step(
-                link: shell.Node = link, handled: bool = index < last_handler, into: list[Guard] = outcome
-            ) -> None:
-                into.append(self._with_failure_handled(link, handled))
-
+            step = partial(self._run_link, link, index < last_handler, outcome)
             if operator == "&&":
                 self.branch(g.assume(status, {str(USUALLY): True}), step)
                 status = g.all_of(status, *outcome)
@@ -135,6 +131,9 @@ class Interpreter(Process):
             if not outcome:
                 self.commands.variables.note_skipped(link)
         return status
+
+    def _run_link(self, link: shell.Node, is_handled: bool, outcome: list[Guard]) -> None:
+        outcome.append(self._with_failure_handled(link, is_handled))
 
     def _pipeline(self, pipeline: shell.Pipeline) -> Guard:
         status: Guard = USUALLY

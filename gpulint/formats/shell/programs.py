@@ -11,6 +11,7 @@ from gpulint.formats.shell import modules
 from gpulint.formats.shell.state import State
 from gpulint.model.environments import Environment, Fact
 from gpulint.model.images.file_map import absolute
+from gpulint.model.packages import pythons
 from gpulint.model.project import Project
 from gpulint.model.text import UNKNOWN
 from gpulint.model.things import Command, Setting
@@ -81,6 +82,10 @@ def _run_other(project: Project, state: State, command: Command) -> None:
         modules.run(state, command)
     elif program not in _HARMLESS and not _is_known_script(command, line) and state.environment:
         state.environment = _after_unknown(state.environment, command, line)
+
+
+def is_harmless(name: str) -> bool:
+    return name in _HARMLESS and name not in pythons.MAY_CHOOSE
 
 
 def is_well_known(program: str) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TypeVar
 
 from gpulint.files.searching import occurs
@@ -20,32 +22,33 @@ from gpulint.model.things import Context, Setting, Thing
 T = TypeVar("T", bound=Thing)
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class State:
-    def __init__(self, environment: Environment | None, files: FileMap, folder: str | None) -> None:
-        self.environment = environment
-        self.files = files
-        self.folder = folder
-        # A script may be run from the project's root or from its own folder, so both are tried.
-        self.other_folder: str | None = None
-        self.variables: dict[str, Text] = {}
-        self.exported: set[str] = set()
-        self.arrays: dict[str, list[Text]] = {}
-        self.functions: dict[str, Node] = {}
-        # `$1` and so on, or None if they are not known.
-        self.arguments: list[Text] | None = None
-        # Settings that nothing has read or run under since they were made.
-        self.unread: dict[str, Setting] = {}
-        self.guard: Guard = True
-        self.trail: tuple[Link, ...] = ()
-        self.configuration = ""
-        self.is_undecided = False
-        self.has_pip_config = False
-        # After `set -a`.
-        self.exports_all = False
-        # "exit", "return", "break" or "continue", once control has left.
-        self.left_by: str | None = None
-        # The last environment that was hidden in a branch, and what stands for it there.
-        self._in_a_branch: tuple[Environment, Environment] | None = None
+    environment: Environment | None
+    files: FileMap
+    folder: str | None
+    variables: dict[str, Text] = field(default_factory=dict)
+    exported: set[str] = field(default_factory=set)
+    arrays: dict[str, list[Text]] = field(default_factory=dict)
+    # Settings that nothing has read or run under since they were made.
+    unread: dict[str, Setting] = field(default_factory=dict)
+    # Replaced, never changed, so that forks can share it.
+    functions: Mapping[str, Node] = field(default_factory=dict)
+    # A script may be run from the project's root or from its own folder, so both are tried.
+    other_folder: str | None = None
+    # `$1` and so on, or None if they are not known.
+    arguments: list[Text] | None = None
+    guard: Guard = True
+    trail: tuple[Link, ...] = ()
+    configuration: str = ""
+    is_undecided: bool = False
+    has_pip_config: bool = False
+    # After `set -a`.
+    exports_all: bool = False
+    # "exit", "return", "break" or "continue", once control has left.
+    left_by: str | None = None
+    # The last environment that was hidden in a branch, and what stands for it there.
+    _in_a_branch: tuple[Environment, Environment] | None = None
 
     @property
     def is_in_image(self) -> bool:
@@ -66,13 +69,9 @@ class State:
             self.environment.history.variables = self.exported_variables()
 
     def fork(self) -> State:
-        other = State.__new__(State)
-        vars(other).update(vars(self))
-        other.variables = dict(self.variables)
-        other.exported = set(self.exported)
-        other.arrays = dict(self.arrays)
-        other.functions = dict(self.functions)
-        other.unread = dict(self.unread)
+        other = State(*_fields_of(self))
+        other.variables, other.exported = self.variables.copy(), self.exported.copy()
+        other.arrays, other.unread = self.arrays.copy(), self.unread.copy()
         return other
 
     def merge(self, other: State, cause: Span) -> None:
@@ -87,7 +86,8 @@ class State:
                 self.arrays[name] = [*(a for a, b in zip(one, two, strict=False) if a is b), Text.unknown(cause)]
         self.exported |= other.exported
         self.has_pip_config |= other.has_pip_config
-        self.functions = {**other.functions, **self.functions}
+        if self.functions is not other.functions:
+            self.functions = {**other.functions, **self.functions}
         self.unread = {name: setting for name, setting in self.unread.items() if other.unread.get(name) is setting}
         self.folder = self.folder if self.folder == other.folder else None
         self.arguments = self.arguments if self.arguments is other.arguments else None
@@ -110,7 +110,10 @@ class State:
         return project.add(thing)
 
     def exported_variables(self) -> dict[str, Text]:
-        return {name: self.variables[name] for name in self.exported if name in self.variables}
+        variables = self.variables
+        if self.exported.issuperset(variables):
+            return variables.copy()
+        return {name: variables[name] for name in self.exported if name in variables}
 
     def find(self, tree: Tree, path: Text | str) -> Found | None:
         """The file or folder of the project that a path names here."""
@@ -137,6 +140,9 @@ class State:
         for path in paths:
             if occurs(r"pip\.(conf|ini)|uv\.toml|\.pip\b|\.config/pip", path.chars):
                 self.has_pip_config = True
+
+
+_fields_of = attrgetter(*State.__slots__)
 
 
 def _common_start(one: Text | None, other: Text | None, cause: Span) -> Text:

@@ -169,7 +169,7 @@ def _with_split_words_joined(code: Text) -> Text:
     done = 0
     # A quoted heredoc has no continuations, so its marker ends it even after a backslash.
     markers = set(re.findall(r"""<<-? *["'\\](\w+)""", code.chars))
-    for match in re.finditer(r"(?<=[^\s\\])\\\n(?=(\w+)(?:\n|$)|\S)", code.chars):
+    for match in re.finditer(r"\\\n(?<=[^\s\\]\\\n)(?=(\w+)(?:\n|$)|\S)", code.chars):
         line = code.chars[code.chars.rfind("\n", 0, match.start()) + 1 : match.start()]
         if "#" not in line and match[1] not in markers:
             parts.append(code[done : match.start()])

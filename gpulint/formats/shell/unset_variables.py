@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
 
+from gpulint.files.searching import Words
 from gpulint.formats import registry
 from gpulint.formats.expansion import Reference
 from gpulint.model.project import Project
@@ -12,7 +15,9 @@ from gpulint.model.text import Text
 
 _SETTERS = (registry.SHELL, registry.YAML, registry.MAKEFILE, registry.DOCKERFILE)
 # These set a variable only through the ARG of a Dockerfile.
-_BUILD_ARGUMENTS = rb"""build-arg(?:[ =]["']?\w+|s: *\|(?:\s*\n *\w+=.*)+)"""
+_BUILD_ARGUMENTS = re.compile(rb"""build-arg(?:[ =]["']?\w+|s: *\|(?:\s*\n *\w+=.*)+)""")
+# A file that only passes a variable on, or gives its own default, does not set it for others.
+_SETTING = re.compile(rb"""(?<![\w${])(\w++)(?: ?[?:]?=|: )(?!["']?\$\{?\1\b)""")
 
 
 def unset_or_unknown(
@@ -30,14 +35,20 @@ def unset_or_unknown(
 
 
 def _setters_of(project: Project, name: str) -> set[str]:
-    def index() -> dict[bytes, set[str]]:
-        setters: dict[bytes, set[str]] = {}
-        dotenvs = [path for path in project.paths if path.endswith(".env")]
-        for path in (*project.tree.of_kind(project.paths, *_SETTERS), *dotenvs):
-            # A file that only passes a variable on, or gives its own default, does not set it for others.
-            data = re.sub(_BUILD_ARGUMENTS, b"", project.tree.peek(path))
-            for match in re.finditer(rb"""(?<![\w${])(\w++)(?: ?[?:]?=|: )(?!["']?\$\{?\1\b)""", data):
-                setters.setdefault(match[1], set()).add(path)
-        return setters
+    return project.once((_setters_of, name), lambda: project.once(_Setters, lambda: _Setters(project)).of(name))
 
-    return project.once(_setters_of, index).get(name.encode(), set())
+
+class _Setters:
+    """The files that may set variables, end to end, since few names are asked for."""
+
+    def __init__(self, project: Project) -> None:
+        dotenvs = [path for path in project.paths if path.endswith(".env")]
+        self._paths = [*project.tree.of_kind(project.paths, *_SETTERS), *dotenvs]
+        files = [_BUILD_ARGUMENTS.sub(b"", project.tree.peek(path)) for path in self._paths]
+        self._data = b"\0".join(files)
+        self._ends = list(accumulate(len(data) + 1 for data in files))
+
+    def of(self, name: str) -> set[str]:
+        word = name.encode()
+        matches = (_SETTING.match(self._data, offset) for offset in Words([word]).offsets_in(self._data))
+        return {self._paths[bisect_right(self._ends, match.start())] for match in matches if match and match[1] == word}

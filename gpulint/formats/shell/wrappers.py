@@ -25,6 +25,7 @@ _WRAPPERS = {
     "conda run": ("-n", "--name", "-p", "--prefix"),
     "poetry run": (),
 }
+MAY_LAUNCH = frozenset({"", "python", *(wrapper.split()[0] for wrapper in _WRAPPERS)})
 _ALIASES = {"apt-get": "apt", "aptitude": "apt", "apt-fast": "apt", "yum": "dnf", "microdnf": "dnf", "tdnf": "dnf"}
 _ALIASES |= {"mamba": "conda", "micromamba": "conda", "podman": "docker", "nvidia-docker": "docker", "cmake3": "cmake"}
 # OpenMMLab's installer takes the arguments of pip, and runs it.

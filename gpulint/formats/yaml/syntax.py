@@ -15,6 +15,8 @@ from gpulint.files.source import Source
 from gpulint.files.spans import Link, Span
 from gpulint.model.text import Text
 
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
@@ -60,7 +62,7 @@ class Node:
         value = self.content.chars if isinstance(self.content, Text) else self.content
         if not isinstance(value, str):
             return None
-        return None if value in ("", "~", "null", "Null", "NULL") and self.is_plain else value
+        return None if value in _NULLS and self.is_plain else value
 
     @property
     def text(self) -> Text | None:
@@ -69,7 +71,7 @@ class Node:
         if isinstance(self.content, str):
             self.content = _locate(self.source, self.content, self.span, self.style)
         text = self.content if isinstance(self.content, Text) and self.string is not None else None
-        for link in reversed(self.via):
+        for link in self.via[::-1]:
             text = text and text.through(link)
         return text
 
@@ -178,7 +180,7 @@ class _Composer:
             if event.anchor not in self._anchors:
                 raise Unreadable(f"it is not valid YAML: no anchor `{event.anchor}` ends before its alias", span.start)
             return self._copy(self._anchors[event.anchor], Link(span, f"`*{event.anchor}` is used here"), depth)
-        node = Node(self._source, span, None, "", str(event.ctag or ""))
+        node = Node(self._source, span, None, "", str(event.ctag) if event.ctag else "")
         if isinstance(event, self._kinds.ScalarEvent):
             node.content, node.style = event.value, event.style or ""
         else:

@@ -43,10 +43,16 @@ class Whereabouts(NamedTuple):
     def find(self, tree: Tree, path: Text | str) -> Found | None:
         """The file or folder of the project that a path names here."""
         chars = path if isinstance(path, str) else path.value
-        for at in dict.fromkeys([absolute(folder, chars) for folder in self.folders]) if chars else ():
+        if not chars or not self._may_hold(tree, chars.rpartition("/")[2]):
+            return None
+        for at in dict.fromkeys([absolute(folder, chars) for folder in self.folders]):
             if at and (found := find(tree, self.files, at)):
                 return found
         return None
+
+    def _may_hold(self, tree: Tree, name: str) -> bool:
+        """Most names that are looked for are nothing's in the project. A mount may give its source another."""
+        return name in ("", ".", "..", "~") or tree.has_name(name) or any(name in mount.target for mount in self.files)
 
     def holds(self, path: str) -> bool:
         """Whether a file of the project is among them."""

@@ -20,7 +20,7 @@ _MINORS = [(3, minor) for minor in range(6, 17)]
 _OTHER_PYTHON = r"(?i)(mini|ana)conda|(mini|mamba)forge|micro\.?mamba|pyenv|/python-3|/conda\b"
 _DOWNLOADERS = ("wget", "curl", "bash", "sh", "git")
 _LINKERS = ("ln", "update-alternatives", "alternatives")
-_MAY_CHOOSE = frozenset({"pyenv", "uv", "python", "", *_DOWNLOADERS, *_LINKERS})
+MAY_CHOOSE = frozenset({"pyenv", "uv", "python", "", *_DOWNLOADERS, *_LINKERS})
 
 
 def choosing(environment: Environment, asked: Text) -> Environment:
@@ -33,7 +33,7 @@ def choosing(environment: Environment, asked: Text) -> Environment:
 
 
 def after_command(environment: Environment, command: Command) -> Environment:
-    after = _after_command(environment, command) if command.program in _MAY_CHOOSE else environment
+    after = _after_command(environment, command) if command.program in MAY_CHOOSE else environment
     if after is environment:
         return after
     # What was installed for one Python is not there for another.

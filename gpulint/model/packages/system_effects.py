@@ -6,6 +6,7 @@ import re
 
 from gpulint.facts.provenance import dotted, version
 from gpulint.facts.torch import toolkit_of
+from gpulint.files.searching import occurs
 from gpulint.model.environments import Environment, Fact, Torch
 from gpulint.model.images.references import AMD, NVIDIA
 from gpulint.model.packages.installs import Install, InstallGroup
@@ -17,6 +18,7 @@ NO_TOOLKIT = r"keyring|repo|compat|driver"
 _WITH_NVCC = r"(cuda|cuda-(toolkit|nvcc|compiler|minimal-build)|nvidia-cuda-toolkit|cudatoolkit-dev|nvhpc)([\d_-].*)?"
 _CUDA_PART = r"(?:cuda|libcu(?!dnn)[a-z]+|libn[a-z]+)(?:-[a-z]+)*-(\d\d)-(\d)"
 _ROCM_PART = r"(rocm|hip|amdgpu|miopen|rocblas|rccl)(-.*)?"
+_OF_A_VENDOR = rf"^(tensorrt|libnvinfer|deepstream|(lib)?cudnn|cuda|{_WITH_NVCC}|{_CUDA_PART}|{_ROCM_PART})"
 _CONDA_COMPILERS = r"cuda|cuda-(toolkit|nvcc|compiler|minimal-build)(_.*)?|cudatoolkit-dev"
 _CONDA_RUNTIMES = r"cudatoolkit|pytorch-cuda|cuda-version|cuda-(runtime|cudart|libraries)"
 _CONDA_TORCH = r"pytorch(-gpu|-cpu)?"
@@ -32,9 +34,10 @@ def after_system_install(environment: Environment, group: InstallGroup) -> Envir
 
 
 def _after_package(environment: Environment, install: Install) -> Environment:
-    name, cause = install.name, install.text.use
-    if re.search(NO_TOOLKIT, name):
+    name = install.name
+    if not occurs(_OF_A_VENDOR, name) or re.search(NO_TOOLKIT, name):
         return environment
+    cause = install.text.use
     if re.fullmatch(r"tensorrt(-dev)?|libnvinfer.*-dev(el)?|deepstream.*", name):
         # Some releases of these depend on the compiler.
         return environment._replace(has_nvcc=environment.has_nvcc or None)
