@@ -84,6 +84,7 @@ def test_rules_search_no_raw_text_and_walk_no_tree():
 
 @pytest.mark.parametrize("kind", registry.FORMATS, ids=lambda kind: kind.name)
 def test_what_a_format_names_exists(kind):
-    functions = [kind.parser, kind.comments, *(name for reader in kind.readers for name in (reader.read, reader.files))]
+    functions = [kind.parser, kind.parses_ahead, kind.comments]
+    functions += [name for reader in kind.readers for name in (reader.read, reader.files)]
     assert all(callable(registry.load(name)) for name in functions if name)
     assert set(kind.refers_to) <= {other.name for other in registry.FORMATS}

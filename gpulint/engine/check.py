@@ -32,9 +32,10 @@ def check(scope: Scope, shortcuts: bool = True, progress: "Progress | None" = No
         return Outcome([], [], sum(scope.tree.kind(path) is not None for path in scope.named))
     # Imported here so that a commit with no GPU file loads no parser and no rule.
     from gpulint.engine.pipeline import Pipeline
+    from gpulint.engine.stack_room import with_stack_room
 
     pipeline = Pipeline(scope, shortcuts, progress)
-    results = pipeline.results()
+    results = with_stack_room(pipeline.results)
     return Outcome(results, sorted(set(pipeline.crashes)), len(pipeline.selected), pipeline.unread, pipeline.coverage)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from gpulint.engine import catalogue
 from gpulint.engine.finding import Crash, Result
 from gpulint.engine.joins import joined_files
 from gpulint.engine.narrowing import CommandIndex
+from gpulint.engine.parsing_ahead import parsing_ahead
 from gpulint.engine.rule import Rule
 from gpulint.engine.suppressions import Suppressions
 from gpulint.engine.verdicts import merge, run_check
@@ -56,9 +58,13 @@ class Pipeline:
         self._built: set[str] = set()
         self._needs_all_files = scope.is_whole_project or not shortcuts
         options = self.config.options if shortcuts else self.config.options._replace(reads_everything=True)
+        self._python: PythonRun | None = None
         self._reader = ProjectReader(
-            self.tree, lambda: scope.own_paths, options, partial(_fail, self.crashes), progress
+            self.tree, lambda: scope.own_paths, options, partial(_fail, self.crashes), progress, self._while_reading
         )
+
+    def _while_reading(self, paths: list[str]) -> AbstractContextManager[None]:
+        return parsing_ahead(self._python.pool if self._python else None, self.tree, paths if self.shortcuts else [])
 
     def results(self) -> list[Result]:
         seeds = self._seeds(self.selected)
@@ -70,11 +76,11 @@ class Pipeline:
         others = [rule for rule in self.rules if rule not in joining]
         brought = self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
         for_python = self.rules if any(map(self.scope.is_named, python_paths)) else joining
-        with PythonRun(self.scope, for_python, python_paths, self.shortcuts) as python:
+        with PythonRun(self.scope, for_python, python_paths, self.shortcuts) as self._python:
             results = self._check_build_files(seeds, others)[1] if others else []
             project, found = self._check_build_files(seeds | brought, joining)
             results += found
-            reports = python.collect(self.progress)
+            reports = self._python.collect(self.progress)
         if any(report.wants_project for report in reports):
             from gpulint.engine.source_files import check_with_project
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
-import sys
 from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpulint.config.loading import Config
 from gpulint.config.scope import Scope
-from gpulint.engine import catalogue
+from gpulint.engine import catalogue, pool
 from gpulint.engine.finding import Crash
 from gpulint.engine.rule import Rule
+from gpulint.engine.stack_room import with_stack_room
 from gpulint.files.limits import MIB
 from gpulint.files.tree import Tree
 from gpulint.formats.project_reader import Progress
@@ -62,20 +62,20 @@ class PythonRun:
         self._paths = paths
         self._shortcuts = shortcuts
         self._taken: Any = bytearray(len(paths))
-        self._pool: ProcessPoolExecutor | None = None
+        self.pool: ProcessPoolExecutor | None = None
         self._batches: dict[range, Future[_Reports]] = {}
 
     def __enter__(self) -> PythonRun:
         if workers := _workers_for(self._scope.tree, self._paths):
-            # Some sandboxes have no semaphores or refuse new processes.
-            with contextlib.suppress(OSError, NotImplementedError, RuntimeError):
+            with contextlib.suppress(*pool.REFUSALS):
                 self._hand_out(workers)
         return self
 
     def __exit__(self, *error: Any) -> None:
-        if self._pool:
+        if self.pool:
             self._taken[:] = [True] * len(self._paths)
-            self._pool.shutdown(cancel_futures=True)
+            self.pool.shutdown(cancel_futures=True)
+            self.pool = None
 
     def collect(self, progress: Progress | None) -> list[FileReport]:
         """Reports in the order of the paths, whoever checked them and when."""
@@ -102,34 +102,27 @@ class PythonRun:
         numbers = range(len(self._paths))
         size = -(-len(numbers) // (workers * _BATCHES_PER_WORKER))
         self._taken = RawArray("b", len(numbers))
-        self._pool = self._start(workers)
+        self.pool = self._start(workers)
         for batch in (numbers[at : at + size] for at in numbers[::size]):
-            self._batches[batch] = self._pool.submit(_check_in_worker, batch)
+            self._batches[batch] = self.pool.submit(_check_in_worker, batch)
 
     def _start(self, workers: int) -> ProcessPoolExecutor:
-        import multiprocessing
-        import threading
-        from concurrent.futures import ProcessPoolExecutor
-
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        method = multiprocessing.get_start_method(allow_none=True) or ("fork" if can_fork else "spawn")
         tree = self._scope.tree
         project = (tree.root, tree.overlay, tree.paths, self._scope.config)
-        arguments = (project, self._shortcuts, self._paths, self._taken)
-        return ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker, arguments)
+        return pool.start(workers, partial(_start_worker, project, self._shortcuts, self._paths, self._taken))
 
     def _retry(self, number: int) -> FileReport | None:
         from gpulint.engine.source_files import FileReport
 
-        assert self._pool
+        assert self.pool
         self._taken[number] = False
         try:
             try:
-                future = self._pool.submit(_check_in_worker, [number])
+                future = self.pool.submit(_check_in_worker, [number])
             except RuntimeError:
-                self._pool.shutdown()
-                self._pool = self._start(1)
-                future = self._pool.submit(_check_in_worker, [number])
+                self.pool.shutdown()
+                self.pool = self._start(1)
+                future = self.pool.submit(_check_in_worker, [number])
             return future.result()[number]
         except Exception as error:
             path = self._paths[number]
@@ -138,7 +131,7 @@ class PythonRun:
 
 def _workers_for(tree: Tree, paths: list[str]) -> int:
     most = len(paths) // _FEWEST_FILES_PER_WORKER
-    most = most and min(most, available_cpus() - 1)
+    most = most and min(most, pool.available_cpus() - 1)
     work = 0
     for path in paths:
         if work >= most * _WORK_PER_WORKER:
@@ -146,16 +139,6 @@ def _workers_for(tree: Tree, paths: list[str]) -> int:
         with contextlib.suppress(OSError):
             work += _WORK_PER_FILE + os.path.getsize(tree.absolute(path))
     return min(most, work // _WORK_PER_WORKER)
-
-
-def available_cpus() -> int:
-    """The CPUs that this process may use: its affinity, capped by a container's quota."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")):
-        numbers = b" ".join(Tree("/sys/fs/cgroup").head(file, 100) for file in files).split()
-        if len(numbers) == 2 and all(number.isdigit() for number in numbers):
-            count = min(count, -(-int(numbers[0]) // int(numbers[1])))
-    return max(1, min(count, 16))
 
 
 def _checker(tree: Tree, config: Config, rules: Sequence[Rule], shortcuts: bool) -> PythonChecker:
@@ -167,29 +150,12 @@ def _checker(tree: Tree, config: Config, rules: Sequence[Rule], shortcuts: bool)
 def _start_worker(
     project: tuple[str, dict[str, bytes], list[str], Config], shortcuts: bool, paths: list[str], taken: Any
 ) -> None:
-    import signal
-    import threading
-
     global _worker_share
-    # Ctrl-C reaches the whole process group. The parent handles it, and cancels what is queued.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.disable()
     root, overlay, listed, config = project
     checker = _checker(Tree(root, overlay, listed), config, catalogue.active_rules(config), shortcuts)
     _worker_share = _Share(checker, paths, taken)
 
 
-def _end_with_parent() -> None:
-    """A worker that outlived a killed parent would hold its output open."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
 def _check_in_worker(numbers: Iterable[int]) -> _Reports:
     assert _worker_share
-    return dict(_worker_share.check(numbers))
+    return with_stack_room(partial(dict, _worker_share.check(numbers)))

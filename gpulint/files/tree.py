@@ -33,7 +33,7 @@ class Tree:
         self._data: dict[str, bytes] = {}
         self._sources: dict[str, Source] = {}
         self._kinds: dict[str, registry.Format | None] = {}
-        self._answers: dict[object, Any] = {}
+        self.answers: dict[object, Any] = {}
 
     def with_overlay(self, overlay: Mapping[str, bytes]) -> Tree:
         changed = Tree(self.root, {**self.overlay, **overlay}, self._listed)
@@ -74,9 +74,9 @@ class Tree:
 
     def ask(self, question: Callable[..., T], *arguments: Hashable) -> T:
         """Calls `question(self, *arguments)` once, and keeps the answer."""
-        answer: T = self._answers.get((question, arguments), _UNASKED)
+        answer: T = self.answers.get((question, arguments), _UNASKED)
         if answer is _UNASKED:
-            answer = self._answers[question, arguments] = question(self, *arguments)
+            answer = self.answers[question, arguments] = question(self, *arguments)
         return answer
 
     def has(self, path: str) -> bool:

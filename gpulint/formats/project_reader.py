@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence, Set
+from contextlib import AbstractContextManager, nullcontext
 
 from gpulint.files import limits
 from gpulint.files.limits import Unreadable
@@ -38,12 +39,15 @@ class ProjectReader:
         options: Options,
         on_crash: OnCrash,
         progress: Progress | None = None,
+        while_reading: Callable[[list[str]], AbstractContextManager[object]] = nullcontext,
     ) -> None:
+        """`while_reading` is given the files that are about to be read."""
         self._tree = tree
         self._paths = paths
         self._options = options
         self._on_crash = on_crash
         self._progress = progress
+        self._while_reading = while_reading
         self._whole: Project | None = None
         self._by_seeds: dict[frozenset[str], Project] = {}
         self._parts: dict[object, Project] = {}
@@ -77,7 +81,9 @@ class ProjectReader:
         project = Project(self._tree, self._paths, self._options, complete)
         project.entries.update(entries)
         project.follows_every_build = follows_every_build
-        _read_files(project, entries, self._options.reads_everything, self._on_crash, self._progress)
+        paths = [path for path in entries if _is_worth_reading(project, path)]
+        with self._while_reading(paths):
+            _read_files(project, paths, self._on_crash, self._progress)
         return project
 
 
@@ -94,16 +100,14 @@ def _is_much_of_the_project(part: list[str], tree: Tree, paths: Callable[[], lis
     return len(part) > MANY or ((own := weight(part)) > _LIGHT and own * 5 > weight(paths()))
 
 
-def _read_files(
-    project: Project, paths: list[str], ignores_words: bool, on_crash: OnCrash, progress: Progress | None
-) -> None:
-    tree = project.tree
-    by_kind: dict[registry.Format, list[str]] = {kind: [] for kind in BUILD_KINDS}
-    for path in paths:
-        kind = tree.kind(path)
-        is_readable = _is_readable(project, path) and not tree.is_alias(path)
-        if kind and is_readable and (ignores_words or kind.may_matter(tree.peek(path))):
-            by_kind[kind].append(path)
+def _is_worth_reading(project: Project, path: str) -> bool:
+    tree, kind = project.tree, project.tree.kind(path)
+    is_readable = _is_readable(project, path) and not tree.is_alias(path)
+    return bool(kind and is_readable and (project.options.reads_everything or kind.may_matter(tree.peek(path))))
+
+
+def _read_files(project: Project, paths: list[str], on_crash: OnCrash, progress: Progress | None) -> None:
+    by_kind = {kind: project.tree.of_kind(paths, kind) for kind in BUILD_KINDS}
     done = 0
     readers = [(reader, files) for kind, files in by_kind.items() for reader in kind.readers]
     for reader, files in sorted(readers, key=lambda entry: entry[0].turn):

@@ -41,6 +41,8 @@ class Format(NamedTuple):
     comments: str = "comments:in_lines"
     # (source) raises `Unreadable` if the file does not parse.
     parser: str = ""
+    # (tree, path) asks the tree for the syntax that the readers will ask for. A worker may call it.
+    parses_ahead: str = ""
     readers: tuple[Reader, ...] = ()
     # (path, first bytes): in a format of source code, whether a file has anything for the readers.
     declares: Callable[[str, bytes], bool] | None = None
@@ -172,6 +174,7 @@ DOCKERFILE = Format(
     size_limit=limits.DOCKERFILE_BYTES,
     comments="comments:in_dockerfile",
     parser="dockerfile.syntax:parse",
+    parses_ahead="dockerfile.reader:parse_ahead",
     readers=(Reader(IMAGES, "dockerfile.reader:read_dockerfile", "reading_order:dockerfiles"),),
     runs_commands=True,
     is_used_by_commands=True,
@@ -183,6 +186,7 @@ SHELL = Format(
     shebang=rb"(ba|da)?sh",
     words=_SHELL_WORDS,
     parser="verify:parse_shell",
+    parses_ahead="shell.reader:parse_ahead",
     readers=(
         Reader(IMAGE_SCRIPTS, "shell.reader:read_script", "reading_order:scripts_that_build_images"),
         Reader(SCRIPTS, "shell.reader:read_script", "reading_order:other_scripts"),

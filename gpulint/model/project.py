@@ -69,7 +69,7 @@ class Project:
         if key not in self._parsed:
             self._parsed[key] = None
             try:
-                self._parsed[key] = self.tree.ask(_parse, path, parser)
+                self._parsed[key] = syntax_of(self.tree, path, parser)
             except Unreadable as error:
                 self.add(UnreadableFile.of(path, error))
         result: T | None = self._parsed[key]
@@ -99,6 +99,12 @@ class Project:
     def uses_of(self, span: Span) -> set[Span]:
         written = self._uses.get(span.path, {})
         return {use for piece, uses in written.items() if piece.overlaps(span) for use in uses}
+
+
+def syntax_of(tree: Tree, path: str, parser: Callable[[Source], T]) -> T:
+    """Raises `Unreadable`."""
+    syntax: T = tree.ask(_parse, path, parser)
+    return syntax
 
 
 def _parse(tree: Tree, path: str, parser: Callable[[Source], T]) -> T:

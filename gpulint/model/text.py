@@ -42,8 +42,8 @@ class Text:
         self._start = start
         self._ends: list[int] | None = None
 
-    def __reduce__(self) -> tuple[type[Text], tuple[str, tuple[Piece, ...]]]:
-        return Text, (self.chars, self.pieces)
+    def __reduce__(self) -> tuple[type[Text], tuple[object, ...]]:
+        return Text, (self.chars, self._origin, self._start)
 
     @property
     def pieces(self) -> tuple[Piece, ...]:

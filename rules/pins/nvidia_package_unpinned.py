@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from gpulint.engine.finding import NOTE, WARNING, Finding, Fix, unsafe_fix
 from gpulint.engine.rule import rule
 from gpulint.facts.provenance import dotted
-from gpulint.files.searching import compiled
 from gpulint.fixes.word_edits import appended, pin_edits, with_apt_preferences, with_dependencies
 from gpulint.model.floating import drifts_harmlessly, floats, is_held_by_the_system
 from gpulint.model.library_versions import cuda_of, libraries_of, names_its_cuda, sibling_pin
@@ -24,7 +24,7 @@ _LIBRARIES = {"NCCL": _NCCL, "TensorRT": _TENSORRT, "CUDA": _TOOLKIT}
 @rule("nvidia-package-unpinned", WARNING, fix="unsafe")
 def nvidia_package_unpinned(install: Install, project: Project) -> Iterator[Finding]:
     """NCCL, TensorRT or the CUDA toolkit is installed without a version."""
-    library = next((name for name, pattern in _LIBRARIES.items() if compiled(pattern).fullmatch(install.name)), None)
+    library = _library_in(install.name)
     if library is None:
         return
     if floats(install, project) and not _is_decided_by_others(install, library):
@@ -46,6 +46,11 @@ def nvidia_package_unpinned(install: Install, project: Project) -> Iterator[Find
             "Pin each TensorRT library to the same version, or all of them in /etc/apt/preferences.d",
             unsafe_fix("Pin the libraries in a preferences file", edits),
         )
+
+
+@lru_cache(maxsize=4096)
+def _library_in(package: str) -> str | None:
+    return next((name for name, pattern in _LIBRARIES.items() if re.fullmatch(pattern, package)), None)
 
 
 def _is_decided_by_others(install: Install, library: str) -> bool:

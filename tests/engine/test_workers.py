@@ -8,15 +8,15 @@ import sys
 
 import pytest
 
-from gpulint.engine.workers import available_cpus
+from gpulint.engine.pool import available_cpus
 
 CODE = "import torch\ntorch.version.cuda.split()\n"
 START = """
 import multiprocessing, os, signal, sys
 from gpulint.cli.main import main
-from gpulint.engine import source_files, workers
+from gpulint.engine import pool, source_files
 multiprocessing.set_start_method({method!r})
-workers.available_cpus = lambda: 2
+pool.available_cpus = lambda: 2
 signal.signal(signal.SIGINT, signal.default_int_handler)
 check = source_files.PythonChecker.check
 def sabotaged(self, path):
@@ -45,7 +45,7 @@ def run(repo):
 
 @pytest.mark.parametrize("method", ["spawn", pytest.param("fork", marks=can_fork)])
 def test_workers_give_the_findings_of_one_process_in_the_same_order(repo, run, monkeypatch, method):
-    monkeypatch.setattr("gpulint.engine.workers.available_cpus", lambda: 1)
+    monkeypatch.setattr("gpulint.engine.pool.available_cpus", lambda: 1)
     assert json.loads(run(method).stdout)["findings"] == repo.findings()
 
 

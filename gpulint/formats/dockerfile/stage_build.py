@@ -11,7 +11,7 @@ from gpulint.files.tree import join
 from gpulint.formats.dockerfile import copies
 from gpulint.formats.dockerfile.arguments import GlobalArguments, pairs
 from gpulint.formats.dockerfile.context import ignored_files, matching
-from gpulint.formats.dockerfile.syntax import KEYWORDS, Instruction, split_words
+from gpulint.formats.dockerfile.syntax import KEYWORDS, Instruction, shell_form, split_words
 from gpulint.formats.expansion import HEREDOC, Dialect, Expander, Reference, note_uses
 from gpulint.formats.shell.interpreter import Interpreter
 from gpulint.formats.shell.state import State
@@ -202,10 +202,7 @@ class StageBuild:
             else:
                 shell.run_code(heredocs[0].body)
         else:
-            parts = [_with_heredoc_last(instruction.arguments), Text.derived("\n", instruction.span.at_end())]
-            for heredoc in heredocs:
-                parts += (heredoc.body, Text.derived(f"{heredoc.name}\n", heredoc.body.span.at_end()))
-            shell.run_code(Text.join(parts))
+            shell.run_code(shell_form(instruction))
         shell.finish()
         outer.environment = shell.state.environment
         # A configuration that was only mounted ends with the step.
@@ -312,12 +309,6 @@ class StageBuild:
         copy = state.emit(self.project, StageCopy(state.context(), name, origin, tuple(sources), destination))
         assert state.environment
         state.environment = copies.after_copy(state.environment, copy)
-
-
-def _with_heredoc_last(line: Text) -> Text:
-    """`<<EOF bash -e` as `bash -e <<EOF`, which is the order that the shell's grammar knows."""
-    match = re.match(r"(<<\S+)(\s+)([^|&;<]+)", line.chars)
-    return Text.join([*(line.group(match, part) for part in (3, 2, 1, 2)), line[match.end() :]]) if match else line
 
 
 def _first_state(environment: Environment) -> State:

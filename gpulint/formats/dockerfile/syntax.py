@@ -92,6 +92,20 @@ def split_words(text: Text, escape: str) -> list[Text]:
     return list(text.find_all(rf"""(?:{mark}.|"(?:[^"{mark}]|{mark}.)*+"|'[^']*+'|\$\{{[^{{}}]*+\}}|\S)++"""))
 
 
+def shell_form(run: Instruction) -> Text:
+    """What a RUN hands to its shell, with its heredocs."""
+    parts = [_with_heredoc_last(run.arguments), Text.derived("\n", run.span.at_end())]
+    for heredoc in run.heredocs:
+        parts += (heredoc.body, Text.derived(f"{heredoc.name}\n", heredoc.body.span.at_end()))
+    return Text.join(parts)
+
+
+def _with_heredoc_last(line: Text) -> Text:
+    """`<<EOF bash -e` as `bash -e <<EOF`, which is the order that the shell's grammar knows."""
+    match = re.match(r"(<<\S+)(\s+)([^|&;<]+)", line.chars)
+    return Text.join([*(line.group(match, part) for part in (3, 2, 1, 2)), line[match.end() :]]) if match else line
+
+
 def _escape_character(lines: list[str]) -> str:
     for line in lines:
         directive = re.fullmatch(r"(?i)\s*#\s*(syntax|escape|check)\s*=\s*(\S.*)", line)

@@ -38,7 +38,7 @@ class Process(ABC):
         """Gives the condition under which the node succeeds."""
 
     def run_code(self, code: Text) -> Guard:
-        script = self.project.tree.ask(_parse, code.chars, code.pieces)
+        script = script_of(self.project.tree, code)
         self.note_error(script, code.chars)
         return self.run(script.body)
 
@@ -68,6 +68,10 @@ class Process(ABC):
             outer.unread = {
                 name: setting for name, setting in outer.unread.items() if inner.unread.get(name) is setting
             }
+
+
+def script_of(tree: Tree, code: Text) -> shell.Script:
+    return tree.ask(_parse, code.chars, code.pieces)
 
 
 def _parse(tree: Tree, chars: str, pieces: tuple[Piece, ...]) -> shell.Script:
