@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -44,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         terminal.complain("interrupted")
         return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
     except OSError as error:
-        terminal.discard_output()
+        terminal.flush_or_discard()
         terminal.complain(f"{error.filename or 'cannot write the report'}: {error.strerror or error}")
     except Exception as error:
         if os.environ.get("GPULINT_DEBUG"):
@@ -63,10 +64,17 @@ def as_program() -> int:
     # A worker that is started afresh must not import from the checked repository either.
     os.environ["PYTHONSAFEPATH"] = "1"
     terminal.stand_in_for_closed_streams()
+    code = 2
+    # What is registered first is called last.
+    atexit.register(lambda: _end(code))
     code = main()
-    # The interpreter collects once more as it ends, and passes over what is frozen.
-    gc.freeze()
     return code
+
+
+def _end(code: int) -> None:
+    """Taking the model and the modules apart would only cost time."""
+    terminal.flush_or_discard()
+    os._exit(code)
 
 
 def _interrupt(number: int, frame: object) -> None:

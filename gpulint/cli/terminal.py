@@ -44,7 +44,7 @@ def show(text: str | bytes) -> None:
             sys.stdout.write(data.decode("utf-8", "replace"))
         sys.stdout.flush()
     except BrokenPipeError:
-        discard_output()
+        flush_or_discard()
 
 
 def show_patch(patch: bytes) -> None:
@@ -58,8 +58,8 @@ def show_patch(patch: bytes) -> None:
     show("\n".join(map(printable, lines)))
 
 
-def discard_output() -> None:
-    """Keeps Python from failing again when it flushes standard output on exit."""
+def flush_or_discard() -> None:
+    """Writes what is left of standard output, or if that fails, keeps it from failing again."""
     with contextlib.suppress(OSError, ValueError):
         try:
             sys.stdout.flush()

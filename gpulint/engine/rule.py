@@ -24,8 +24,8 @@ class Trigger(NamedTuple):
 
     word: str
     line: str | None = None
-    # A pattern that the file must match somewhere.
-    beside: str = ""
+    # Patterns of which the file must match one somewhere. One that starts with fixed text is found fast.
+    beside: tuple[str, ...] = ("",)
 
 
 class Join(NamedTuple):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from gpulint.engine.rule import Trigger
-from gpulint.files.searching import Words, by_character
+from gpulint.files.searching import Words, by_character, compiled
 
 
 class TriggerSearch:
@@ -25,9 +24,9 @@ class TriggerSearch:
         for word in [word for word in self._by_word if word in joined] if lines else ():
             holding = [(at, line) for at, line in lines if word in line]
             for trigger in self._by_word[word]:
-                matches = re.compile(trigger.line or "").search
+                matches = compiled(trigger.line or "").search
                 starts = [at for at, line in holding if matches(line)]
-                if starts and re.search(trigger.beside, code):
+                if starts and any(compiled(pattern).search(code) for pattern in trigger.beside):
                     found[trigger] = starts
         return found
 

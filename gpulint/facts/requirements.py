@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gpulint.facts.provenance import OPEN, Provenance, Version, ceiling, floor, padded, version
@@ -82,6 +82,7 @@ def requiring(name: str) -> list[str]:
     return [one for one in packages() if any(name in row.requires for row in rows_of(one))]
 
 
+@lru_cache(maxsize=1024)
 def rows_of(name: str) -> list[Row]:
     """Oldest first."""
     rows = _table().get(_ALIKE.get(name, name), [])

@@ -48,12 +48,12 @@ def _edits(results: Iterable[Result]) -> Iterator[Edit]:
 
 def _readers(verdicts: Verdicts) -> dict[tuple[str, int], list[_Reader]]:
     readers: dict[tuple[str, int], list[_Reader]] = {}
-    edited = {edit.span.path for edit in _edits(verdicts.results)}
+    edited = {block for edit in _edits(verdicts.results) for block in blocks(edit.span)}
+    paths = {path for path, _ in edited}
     for position, thing in enumerate(verdicts.things):
-        pieces = [piece for piece in thing.text.pieces if piece.span.path in edited] if isinstance(thing, Thing) else []
-        proposed = {(edit.span, edit.new) for edit in _edits(verdicts.said.get(position, ()))} if pieces else set()
-        for piece in pieces:
-            for block in blocks(piece.span):
+        for piece in thing.text.pieces if isinstance(thing, Thing) else ():
+            for block in edited.intersection(blocks(piece.span)) if piece.span.path in paths else ():
+                proposed = {(edit.span, edit.new) for edit in _edits(verdicts.said.get(position, ()))}
                 readers.setdefault(block, []).append(_Reader(piece, proposed, isinstance(thing, Setting)))
     return readers
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, lru_cache, reduce
+from itertools import cycle
 from operator import and_, is_, or_
 from typing import TypeAlias
 
@@ -177,16 +178,18 @@ def is_past_the_limits(guard: Guard, target: str) -> bool:
 
 def implies(guard: Guard, other: Guard) -> bool:
     """Whether `other` surely holds wherever `guard` does."""
-    return other is True or guard == other or _satisfiable(all_of(guard, negate(other))) is False
+    if other is True or guard == other:
+        return True
+    exception = all_of(guard, negate(other))
+    return not _holds_in_a_table(exception) and _satisfiable(exception) is False
 
 
 @lru_cache(maxsize=4096)
 def _satisfiable(guard: Guard, choices: int = _MOST_ATOMS) -> bool | None:
     """None if deciding would take too many choices."""
     forced = _forced_values(guard)
-    if len(open_atoms := atoms(guard).difference(forced)) <= choices:
-        columns = dict(zip(open_atoms, _columns(len(open_atoms)), strict=True))
-        return _rows(guard, columns | {atom: -value for atom, value in forced.items()}) != 0
+    if len(atoms(guard)) - len(forced) <= choices:
+        return _holds_in_a_table(guard)
     if forced:
         return _satisfiable(assume(guard, forced), choices)
     if choices == 0 or len(atoms(guard)) > 2 * _MOST_ATOMS:
@@ -196,6 +199,14 @@ def _satisfiable(guard: Guard, choices: int = _MOST_ATOMS) -> bool | None:
     if when_true is not False:
         return when_true
     return _satisfiable(assume(guard, {atom: False}), choices - 1)
+
+
+def _holds_in_a_table(guard: Guard) -> bool:
+    """Whether a row of a truth table makes it true. Past `_MOST_ATOMS` open atoms, some share a column."""
+    forced = _forced_values(guard)
+    open_atoms = atoms(guard).difference(forced)
+    columns = dict(zip(open_atoms, cycle(_columns(min(len(open_atoms), _MOST_ATOMS)))))
+    return _rows(guard, columns | {atom: -value for atom, value in forced.items()}) != 0
 
 
 @cache

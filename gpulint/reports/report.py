@@ -79,7 +79,13 @@ class Item:
     def __init__(self, result: "Result", locator: Locator) -> None:
         self.result = result
         self.locator = locator
-        self.place = locator.place(result.span)
+        span = result.span
+        self.order = locator.shown(span.path), span.start, span.end, result.rule
+
+    @cached_property
+    def place(self) -> Place:
+        """Most notes are only counted, so their files need no decoding."""
+        return self.locator.place(self.result.span)
 
     @cached_property
     def related(self) -> list[tuple[Place, str]]:
@@ -106,10 +112,10 @@ class Report:
 
     def add(self, locator: Locator, results: list["Result"]) -> None:
         # A project nested in another can be read by both.
-        seen = {(item.place[:5], item.result.rule) for item in self.items}
+        seen = {item.order for item in self.items}
         items = (Item(result, locator) for result in results)
-        self.items += [item for item in items if (item.place[:5], item.result.rule) not in seen]
-        self.items.sort(key=lambda item: (item.place[:5], item.result.rule))
+        self.items += [item for item in items if item.order not in seen]
+        self.items.sort(key=lambda item: item.order)
 
     def count(self, severity: str) -> int:
         return sum(item.result.severity == severity for item in self.items)

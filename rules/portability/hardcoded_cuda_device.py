@@ -15,6 +15,7 @@ _NO_CHOICE = (
     r"""[=!]= f?["']|\bin \([^()]*\)|\[[^][()]*\]|["']: f?["']|\B\(.cuda., (\([^()]*\)|[^()])*\) ?:"""
     r"""|\belse f?["']|["']cuda[:\d]*["'] if |autocast\([^()]*\)|`[^`]*`|\(\*?e\.g\.[^()]*\)"""
 )
+_CHOICE = rf"^(?>{_NO_CHOICE}|(?!{_LITERAL}).)*+{_LITERAL}"
 
 
 @rule("hardcoded-cuda-device", breaks=WITHOUT_GPU, fix="unsafe", triggers=[Trigger("cuda", r"\.cuda\s*\(")])
@@ -45,7 +46,7 @@ def raising_call(call: Call) -> Iterator[Finding]:
         )
 
 
-@hardcoded_cuda_device.also(triggers=[Trigger("cuda", rf"^(?>{_NO_CHOICE}|(?!{_LITERAL}).)*+{_LITERAL}")])
+@hardcoded_cuda_device.also(triggers=[Trigger(word, _CHOICE) for word in ('"cuda', "'cuda")])
 def device_literal(string: String) -> Iterator[Finding]:
     if not (choice := chosen_device(string)):
         return

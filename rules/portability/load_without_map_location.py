@@ -10,7 +10,7 @@ from gpulint.model.python.devices import fallback_device
 from gpulint.model.python.nodes import argument
 from gpulint.model.python.sites import Call
 
-_LOADS = Trigger(".load(", r"(torch|jit)\.load\(", beside=r"cuda|gpu|import[\w\s,(]*(device|DEVICE)")
+_LOADS = Trigger(".load(", r"(torch|jit)\.load\(", beside=("cuda", "gpu", r"import[\w\s,(]*(device|DEVICE)"))
 
 
 @rule("load-without-map-location", breaks=WITHOUT_GPU, fix="unsafe", triggers=[_LOADS])

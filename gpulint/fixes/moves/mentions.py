@@ -104,7 +104,7 @@ def is_put_together(source: Source, name: str) -> bool:
     stem, _, suffix = map(re.escape, name.rpartition("."))
     has_stem = stem and re.search(rf"{stem}(?<![\w.-]{stem})(?![\w.-])", source.text)
     has_suffix = has_stem and re.search(rf"""(?:{_VARIABLE}|["'])\.{suffix}\b|["']\.["']\.join""", source.text)
-    starts = re.findall(r"""(?i)starts_?with\(+["']([\w.-]{4,})""", source.text)
+    starts = re.findall(r"""\((?i:(?<=startswith\()|(?<=starts_with\())\(*["']([\w.-]{4,})""", source.text)
     return bool(has_suffix) or name.startswith(tuple(starts))
 
 

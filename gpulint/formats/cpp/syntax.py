@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from gpulint.files.searching import compiled
+
 COMMENT_OR_LITERAL = re.compile(
     r"""//(?:[^\n\\]++|\\[ \t]*\n|\\)*+"""
     r"""|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"""
@@ -149,13 +151,13 @@ def _blank(match: re.Match[str]) -> str:
 
 def arguments_at(blanked: str, start: int) -> tuple[list[tuple[int, int]], int] | None:
     """If a bracket opens at `start`: the extents of its arguments, and the offset after it."""
-    opening = re.compile(r"\s*\(").match(blanked, start)
+    opening = compiled(r"\s*\(").match(blanked, start)
     if opening is None:
         return None
     extents = []
     begin, depth = opening.end(), 1
     # The commas of a short list of template arguments part nothing.
-    for token in re.compile(r"[][(){},]|<[\w\s:*,]*>(?=\s*[(:{])").finditer(blanked, begin, begin + _LONGEST_CALL):
+    for token in compiled(r"[][(){},]|<[\w\s:*,]*>(?=\s*[(:{])").finditer(blanked, begin, begin + _LONGEST_CALL):
         depth += (token[0] in "([{") - (token[0] in ")]}")
         if depth == 0 or (depth == 1 and token[0] == ","):
             argument = blanked[begin : token.start()]

@@ -17,7 +17,7 @@ from gpulint.model.packages.standalone import standalone_group
 from gpulint.model.project import Project
 from gpulint.model.text import Text
 
-_BLOCK = r"(?m)^# /// script[ \t]*\n((?:^#(?: .*)?\n)+?)^# ///[ \t]*$"
+_BLOCK = r"(?m)# /// script(?<=^# /// script)[ \t]*\n((?:^#(?: .*)?\n)+?)^# ///[ \t]*$"
 
 
 def read(project: Project, path: str) -> None:

@@ -59,7 +59,12 @@ def searches_pypi(install: Install) -> bool:
 def published(install: Install) -> list[releases.Release]:
     """The releases on PyPI that it admits."""
     specifier = install.specifier
-    return [] if specifier is None else [one for one in releases.of(install.name) if admits(specifier, one.text)]
+    return [] if specifier is None else _published(install.name, specifier)
+
+
+@lru_cache(maxsize=1024)
+def _published(name: str, specifier: str) -> list[releases.Release]:
+    return [one for one in releases.of(name) if admits(specifier, one.text)]
 
 
 def possible_pythons(project: Project, install: Install) -> frozenset[Version]:

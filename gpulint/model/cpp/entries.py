@@ -72,7 +72,7 @@ def without(guard: Guard, known: Guard) -> Guard:
 
 def is_within(guard: Guard, other: Guard) -> bool:
     """A guard does not settle a condition that it shares no atom with, which spares a search."""
-    known = g.atoms(guard)
+    known, other = g.atoms(guard), without(other, guard)
     is_spoken_of = other is True or not any(known.isdisjoint(g.atoms(one)) for one in _conditions(other))
     return is_spoken_of and g.implies(guard, other)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from gpulint.files import limits
 
@@ -34,13 +35,19 @@ def evaluate(
     return None if parser.tokens else value
 
 
+@lru_cache(maxsize=4096)
+def _tokens(text: str) -> list[str]:
+    """Last first."""
+    return _TOKEN.findall(text)[::-1]
+
+
 class _Parser:
     """Raises `IndexError` or `ValueError` on what is no expression."""
 
     def __init__(
         self, text: str, value_of: Callable[[str], int | None], is_defined: Callable[[str], bool | None]
     ) -> None:
-        self.tokens: list[str] = _TOKEN.findall(text)[::-1]
+        self.tokens: list[str] = list(_tokens(text))
         self._value_of = value_of
         self._is_defined = is_defined
 
@@ -70,8 +77,8 @@ class _Parser:
             is_bracketed = self._take("(")
             name = self.tokens.pop()
             return self._is_defined(name) if not is_bracketed or self._take(")") else None
-        if number := _NUMBER.fullmatch(token.replace("'", "")):
-            return int(number[1], 8 if re.fullmatch(r"0\d+", number[1]) else 0)
+        if token[0].isdigit() and (number := _NUMBER.fullmatch(token.replace("'", ""))):
+            return int(number[1], 8 if number[1][0] == "0" and number[1].isdigit() else 0)
         if self._take("("):
             return self._skip_call()
         return {"true": 1, "false": 0}[token] if token in ("true", "false") else self._value_of(token)

@@ -7,10 +7,11 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gpulint.files.limits import Unreadable
+from gpulint.files.searching import compiled
 from gpulint.files.spans import Span
 from gpulint.files.tree import join
 from gpulint.formats import registry
@@ -115,7 +116,7 @@ class CppFile:
     def matches(self, pattern: str, start: int = 0, end: int | None = None) -> Iterator[Site]:
         """At the first group, if the pattern has one."""
         blanked = self.code.blanked
-        for match in re.compile(pattern).finditer(blanked, start, len(blanked) if end is None else end):
+        for match in compiled(pattern).finditer(blanked, start, len(blanked) if end is None else end):
             yield Site(self, *match.span(1 if match.re.groups else 0))
 
     def includes(self, is_wanted: Callable[[str], object]) -> list[Site]:
@@ -149,7 +150,7 @@ class Site(NamedTuple):
         return Span(self.file.path, self.start, self.end)
 
     @property
-    def _surroundings(self) -> str:
+    def surroundings(self) -> str:
         code = self.file.code
         return code.blanked if code.directive_at(self.start) else code.statements
 
@@ -158,13 +159,13 @@ class Site(NamedTuple):
         """The code just before it, without the space between. In a directive, only that directive's."""
         directive = self.file.code.directive_at(self.start)
         earliest = max(self.start - _LOOK_AROUND, directive.rest if directive else 0)
-        return self._surroundings[earliest : self.start].rstrip(" \t\n\\")
+        return self.surroundings[earliest : self.start].rstrip(" \t\n\\")
 
     @property
     def after(self) -> str:
         directive = self.file.code.directive_at(self.start)
         latest = min(self.end + _LOOK_AROUND, directive.end) if directive else self.end + _LOOK_AROUND
-        return self._surroundings[self.end : latest].lstrip(" \t\n\\")
+        return self.surroundings[self.end : latest].lstrip(" \t\n\\")
 
     @property
     def is_use(self) -> bool:
@@ -188,14 +189,19 @@ class Site(NamedTuple):
     @property
     def arguments(self) -> list[Site]:
         """Those of the call that it names."""
-        found = arguments_at(self._surroundings, self.end)
+        found = _bracket_after(self)
         return [Site(self.file, *extent) for extent in found[0]] if found else []
 
     @property
     def call(self) -> Site | None:
         """The name with its bracket."""
-        found = arguments_at(self._surroundings, self.end)
-        return self._replace(end=found[1]) if found else None
+        found = _bracket_after(self)
+        return Site(self.file, self.start, found[1]) if found else None
+
+
+@lru_cache(maxsize=4096)
+def _bracket_after(name: Site) -> tuple[list[tuple[int, int]], int] | None:
+    return arguments_at(name.surroundings, name.end)
 
 
 class Files:

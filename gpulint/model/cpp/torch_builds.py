@@ -24,7 +24,7 @@ from gpulint.model.images.stages import BuiltStage
 from gpulint.model.packages.installs import InstallGroup
 from gpulint.model.project import Project
 from gpulint.model.python.extensions import Extension, extensions
-from gpulint.model.python.module import Module
+from gpulint.model.python.module import Module, read_module
 from gpulint.model.python.nodes import last_name, read_code
 from gpulint.model.text import UNKNOWN, Text
 
@@ -54,8 +54,7 @@ def is_named_only_for_nvidia(project: Project, scripts: Sequence[str], path: str
     name = posixpath.basename(path)
     guards: list[Guard] = []
     for script in (script for script in scripts if name.encode() in project.tree.peek(script)):
-        with contextlib.suppress(Unreadable):
-            module = Module(read_code(script, project.tree.read(script)), project.tree, project.options)
+        if module := read_module(project.tree, project.options, script):
             strings = module.nodes(ast.Constant, module.lines_with(name))
             guards += [module.guard_at(node) for node in strings if f"/{node.value!s}".endswith(f"/{name}")]
     return bool(guards) and not any(g.can_run(guard, ROCM) for guard in guards)

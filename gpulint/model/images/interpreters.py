@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpulint.facts.base_images import SYSTEM_PYTHON
@@ -56,7 +57,7 @@ class Interpreters:
     def behind(self, program: Text, variables: Mapping[str, Text]) -> Python | None:
         path = self._path_of(program, variables)
         for _ in range(_MOST_LINKS):
-            if (venv := posixpath.dirname(posixpath.dirname(path))) in self._venvs:
+            if self._venvs and (venv := posixpath.dirname(posixpath.dirname(path))) in self._venvs:
                 return Python(self._venvs[venv], venv)
             path = self._links.get(path, path)
         named = re.fullmatch(r"/usr/bin/python(3\.\d+)", path)
@@ -158,6 +159,7 @@ def _may_change_a_python(thing: Thing) -> bool:
     return isinstance(thing, StageCopy)
 
 
+@lru_cache(maxsize=1024)
 def python_of(command: Command) -> tuple[Interpreters, Python] | None:
     """The Pythons as a command finds them, and the one that runs it."""
     if not (command.environment and command.environment.is_certain):

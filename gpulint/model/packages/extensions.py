@@ -63,7 +63,7 @@ def _from_source(install: Install, variables: Mapping[str, Text], is_forced: boo
     if known := _from_repository(install.text, repository_of(install)):
         return known
     if name not in source_only.SKIP_SWITCHES:
-        is_torch_extension = re.search(_OBEY_FORCE_CUDA, name) and location.startswith("git+")
+        is_torch_extension = location.startswith("git+") and re.search(_OBEY_FORCE_CUDA, name)
         return CompiledExtension(install.text, name, name == "xformers") if is_forced and is_torch_extension else None
     skip = {**variables, **install.group.build_variables.get(name, {})}.get(source_only.SKIP_SWITCHES[name])
     if skip and skip.chars.upper() not in ("FALSE", "0", ""):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -297,9 +297,14 @@ def _specifier(limit: Constraint) -> str:
 def admits(specifier: str, release: str) -> bool | None:
     if not specifier:
         return True
-    from packaging.specifiers import SpecifierSet
-
     try:
-        return SpecifierSet(specifier).contains(release)
+        return _parsed(specifier)(release)
     except ValueError:
         return None
+
+
+@lru_cache(maxsize=1024)
+def _parsed(specifier: str) -> Callable[[str], bool]:
+    from packaging.specifiers import SpecifierSet
+
+    return SpecifierSet(specifier).contains

@@ -98,6 +98,10 @@ class Syntax:
                 text = text[:start] + re.sub(r"[^\n]", " ", text[start:end]) + text[end:]
         return text
 
+    @cached_property
+    def is_script(self) -> bool:
+        return bool(re.search(_SCRIPT, "\n" + self.code.chars))
+
     def note_limit(self, node: ast.AST, cause: str) -> None:
         """Only the first place that meets a limit is noted."""
         if all(noted.cause != cause for noted in self.unchecked):
@@ -185,13 +189,16 @@ class Syntax:
         for field in fields:
             value: Any = getattr(node, field)
             for child in value if type(value) is list else (value,):
-                if hasattr(child, "_fields"):
-                    parents[child] = node
-                    if not has_true_lines or not child._attributes:
-                        children.append((0, sys.maxsize, child))
-                    else:
-                        first = first_line(child) if isinstance(child, DEFINITIONS) else child.lineno
-                        children.append((first, child.end_lineno, child))
+                kind = type(child)
+                if kind in _WITH_LINES and has_true_lines:
+                    children.append((child.lineno, child.end_lineno, child))
+                elif isinstance(child, DEFINITIONS):
+                    children.append((first_line(child), child.end_lineno or 0, child))
+                elif isinstance(child, ast.AST):
+                    children.append((0, sys.maxsize, child))
+                else:
+                    continue
+                parents[child] = node
         children.reverse()
         return children
 
@@ -310,7 +317,11 @@ class Syntax:
         return self._named[word, within]
 
 
+_SCRIPT = r"""\n(if __name__ *== *["']__main__|(\w++\.)?setup\()"""
 _F_STRING = (ast.JoinedStr, ast.FormattedValue)
+_WITH_LINES = frozenset(
+    kind for kind in vars(ast).values() if "lineno" in getattr(kind, "_attributes", ()) and kind not in DEFINITIONS
+)
 _LEAVES = frozenset({ast.Name, ast.Constant})
 # Operators and the like are nodes too, but one object stands for all of a kind.
 _NEVER_WALKED = frozenset({"ctx", "op", "ops", "attr", "arg", "type_comment"})

@@ -22,7 +22,7 @@ _ACTIONS = (
 
 def lines_naming(functions: tuple[str, ...]) -> str:
     """A pattern for lines that name one of the functions, or that import or rename `torch.cuda`."""
-    return rf"cuda\.(\w+\.)?({'|'.join(functions)})\b|\bcuda(\.\w+)? (as|import) |\.cuda\s*(#|$)"
+    return rf"cuda(\.(\w+\.)?({'|'.join(functions)})\b|(?<!\wcuda)(\.\w+)? (as|import) |(?<=\.cuda)\s*(#|$))"
 
 
 RAISING_LINES = lines_naming((*QUERIES, *_ACTIONS, r"device\(\d+"))

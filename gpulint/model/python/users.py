@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -15,8 +14,6 @@ from gpulint.model.python.module import Module
 from gpulint.model.python.nodes import Definition, is_special
 from gpulint.model.python.predicates import IMPORT_ERRORS
 
-_SCRIPT = r"""\n(if __name__ *== *["']__main__|(\w++\.)?setup\()"""
-
 
 class Users:
     """Files are parsed one by one as their uses are asked for, so the first open use ends the search."""
@@ -27,7 +24,7 @@ class Users:
     def uses(self, entry: Entry) -> Iterator[Use]:
         syntax, definition = entry.flow.syntax, entry.definition
         if definition is None:
-            if not re.search(_SCRIPT, "\n" + syntax.code.chars):
+            if not syntax.is_script:
                 yield from self._imports(syntax.path, entry.raises)
         elif (scope := syntax.scope(definition)) is syntax.root:
             for user, node, statement in self.references(syntax.path, definition.name):

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from gpulint.files.limits import Unreadable
+from gpulint.files.searching import compiled
 from gpulint.formats.python.syntax.native import parse_exactly
 from gpulint.formats.python.syntax.parsing import parse
 from gpulint.formats.python.syntax.tokens import PYTHON_STRING
@@ -19,11 +20,8 @@ _SIGNATURE = (
     rf"""\((?:{_PARAMETERS}|\((?:{_PARAMETERS})*+\))*+\)(?:[^\n#:\[]++|\[[^#:]{{0,2000}}\])*+:[ ]*+(?:\#[^\n]*+)?\n"""
 )
 # Strings and comments are matched too, so that a `def` inside one is passed over.
-_FUNCTION = (
-    rf"""(?s)\n(?P<indent> *+)def\ \w++(?P<signature>{_SIGNATURE})"""
-    rf"""(?P<body>(?:(?:[ ]*+(?:\#[^\n]*+)?\n)*+(?P=indent)[ ](?:{_CODE})*+\n)++)(?![ \t]*[)\]}}])"""
-    rf"""|{PYTHON_STRING}|\#[^\n]*+"""
-)
+_HEAD = rf"(?s)\n(?P<indent> *+)def\ \w++(?P<signature>{_SIGNATURE})|{PYTHON_STRING}|\#[^\n]*+"
+_WITHOUT_CODE = r"[ ]*+(?:\#[^\n]*+)?\n"
 _SHORTEST = 120
 
 
@@ -63,8 +61,8 @@ def parse_folded(text: str) -> ast.Module:
     parts = []
     folded: dict[int, tuple[str, int]] = {}
     done, line = 0, 1
-    for match in _function_texts(text):
-        (start, body), end = match.span("signature"), match.end()
+    for match, end in _function_texts(text):
+        start, body = match.span("signature")
         line += text.count("\n", done, start)
         height = text.count("\n", start, end)
         # A stand-in on the body's last line keeps every line number, and the extent of what is around it.
@@ -85,16 +83,32 @@ def parse_folded(text: str) -> ast.Module:
     return root
 
 
-def _function_texts(text: str) -> Iterator[re.Match[str]]:
-    search = re.compile(_FUNCTION).search
+def _function_texts(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """The head of each function that is worth folding, and where its body ends."""
+    search, closes = compiled(_HEAD).search, compiled(r"[ \t]*[)\]}]").match
     at = 0
-    while match := search(text, at):
-        at = match.end()
-        if match.lastgroup:
-            if at - match.start() >= _SHORTEST:
-                yield match
-            # The body's last line break may also be the one before the next `def`.
+    while head := search(text, at):
+        at = head.end()
+        if head.lastgroup:
+            end = _end_of_body(text, at, len(head["indent"]))
+            if end > at and not closes(text, end):
+                if end - head.start() >= _SHORTEST:
+                    yield head, end
+                at = end
+            # The last line break may also be the one before the next `def`.
             at -= 1
+
+
+def _end_of_body(text: str, start: int, indent: int) -> int:
+    """Indentation tells, unless a string or a continued line may stand at the margin. Then each line is lexed."""
+    if beyond := compiled(rf"\n {{0,{indent}}}[^ \n#]").search(text, start - 1):
+        end = beyond.start() + 1
+        while end > start and compiled(_WITHOUT_CODE).match(text, line := text.rfind("\n", 0, end - 1) + 1):
+            end = line
+        if text.count('"""', start, end) % 2 == 0 and text.find("'''", start, end) < 0 and text[end - 2] != "\\":
+            return end
+    body = compiled(rf"(?s)(?:(?:{_WITHOUT_CODE})*+ {{{indent + 1}}}(?:{_CODE})*+\n)*+").match(text, start)
+    return body.end() if body else start
 
 
 def _functions(root: ast.Module) -> list[Any]:
