@@ -13,14 +13,13 @@ from gpulint.config.scope import Scope
 from gpulint.engine import catalogue
 from gpulint.engine.finding import Crash, Result
 from gpulint.engine.joins import joined_files
-from gpulint.engine.narrowing import CommandIndex
 from gpulint.engine.parsing_ahead import parsing_ahead
 from gpulint.engine.rule import Rule
+from gpulint.engine.running_rules import run_rules, workers_for
 from gpulint.engine.suppressions import Suppressions
-from gpulint.engine.verdicts import merge, run_check
+from gpulint.engine.verdicts import merge
 from gpulint.engine.workers import PythonRun
 from gpulint.files.discovery import is_vendored, matcher
-from gpulint.fixes.agreement import agreed
 from gpulint.formats import registry
 from gpulint.formats.dependents import build_files, includable
 from gpulint.formats.project_reader import Progress, ProjectReader
@@ -30,7 +29,6 @@ from gpulint.model.images.summary import Coverage, coverage
 from gpulint.model.notices import UnreadableFile, UnusedSuppression
 from gpulint.model.project import Project
 from gpulint.model.python.sites import SUBJECTS
-from gpulint.model.things import Command
 
 
 def read_model(scope: Scope, crashes: list[Crash]) -> Project:
@@ -134,15 +132,12 @@ class Pipeline:
 
     def _run(self, rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]]) -> list[Result]:
         self.unread.update(file.path for file in things.get(UnreadableFile, ()))
-        results: list[Result] = []
-        targets, commands = self.config.options.targets, CommandIndex(things.get(Command, ()))
-        for rule in rules:
-            checks = []
-            for check in rule.checks:
-                asked, positions = things.get(check.subject, ()), commands.shown_to(check)
-                checks.append(run_check(rule, check, asked, project, targets, self.crashes, positions))
-            results += agreed(checks, project.uses_of)
-        return results
+        workers = workers_for(project, things) if self.shortcuts else 0
+        if workers and self._python and not self._python.makes_way(self.progress):
+            workers = 0
+        judgements = run_rules(rules, project, things, workers)
+        self.crashes += [crash for judgement in judgements for crash in judgement.crashes]
+        return [result for judgement in judgements for result in judgement.results]
 
     def _is_checked(self, path: str) -> bool:
         return self.scope.is_named(path) and not self.scope.matches_exclude(path)

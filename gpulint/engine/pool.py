@@ -5,14 +5,20 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gpulint.files.tree import Tree
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
 
+T = TypeVar("T")
+
+# What a fork is to do. It need not be picklable.
+_inherited: Callable[[], Any]
 # Some sandboxes have no semaphores or refuse new processes.
 REFUSALS = (OSError, NotImplementedError, RuntimeError)
 
@@ -41,6 +47,50 @@ def start(workers: int, prepare: Callable[[], None] | None = None) -> ProcessPoo
     from concurrent.futures import ProcessPoolExecutor
 
     return ProcessPoolExecutor(workers, multiprocessing.get_context(start_method()), _begin, (prepare,))
+
+
+def shared_with_forks(work: Callable[[int], T], count: int, workers: int) -> dict[int, T]:
+    """What `work` gives for the numbers below `count`. Those that a worker lost are missing, and all if none can fork.
+
+    Workers take numbers from the front and this process from the back, until they meet.
+    """
+    from multiprocessing.sharedctypes import RawArray
+
+    done: dict[int, T] = {}
+    with suppress(*REFUSALS):
+        if start_method() != "fork":
+            return done
+        taken = RawArray("b", count)
+        with start(workers, partial(_inherit, partial(_take, work, taken, range(count)))) as executor:
+            try:
+                futures = [executor.submit(_call_inherited) for _ in range(workers)]
+                done |= _take(work, taken, reversed(range(count)))
+            finally:
+                taken[:] = [True] * count
+            for future in futures:
+                done |= {} if future.exception() else future.result()
+    return done
+
+
+def _take(work: Callable[[int], T], taken: Any, numbers: Iterable[int]) -> dict[int, T]:
+    return {number: work(number) for number in claimed(taken, numbers)}
+
+
+def claimed(taken: Any, numbers: Iterable[int]) -> Iterator[int]:
+    """All processes see the same flags. They need no lock: if two take a number at once, both give the same."""
+    for number in numbers:
+        if not taken[number]:
+            taken[number] = True
+            yield number
+
+
+def _inherit(task: Callable[[], Any]) -> None:
+    global _inherited
+    _inherited = task
+
+
+def _call_inherited() -> Any:
+    return _inherited()
 
 
 def _begin(prepare: Callable[[], None] | None) -> None:

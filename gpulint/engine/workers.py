@@ -34,20 +34,14 @@ _Reports = dict[int, "FileReport | None"]
 
 
 class _Share(NamedTuple):
-    """What one process needs to check files. All processes see the same `taken`, which has a flag for each path.
-
-    It needs no lock: if two take a file at the same moment, both give the same report.
-    """
+    """What one process needs to check files. `taken` has a flag for each path."""
 
     checker: PythonChecker
     paths: list[str]
     taken: MutableSequence[int]
 
     def check(self, numbers: Iterable[int]) -> Iterator[tuple[int, FileReport | None]]:
-        for number in numbers:
-            if not self.taken[number]:
-                self.taken[number] = True
-                yield number, self.checker.check(self.paths[number])
+        return ((number, self.checker.check(self.paths[number])) for number in pool.claimed(self.taken, numbers))
 
 
 _worker_share: _Share | None = None
@@ -63,6 +57,7 @@ class PythonRun:
         self._shortcuts = shortcuts
         self._taken: Any = bytearray(len(paths))
         self.pool: ProcessPoolExecutor | None = None
+        self._reports: list[FileReport] | None = None
         self._batches: dict[range, Future[_Reports]] = {}
 
     def __enter__(self) -> PythonRun:
@@ -72,15 +67,28 @@ class PythonRun:
         return self
 
     def __exit__(self, *error: Any) -> None:
+        self._stop()
+
+    def _stop(self) -> None:
         if self.pool:
             self._taken[:] = [True] * len(self._paths)
             self.pool.shutdown(cancel_futures=True)
             self.pool = None
 
+    def makes_way(self, progress: Progress | None) -> bool:
+        """Whether the other CPUs are free. If the workers are near their end, this process helps them to it."""
+        if self.pool and bytes(self._taken).count(False) * 4 <= len(self._paths):
+            self.collect(progress)
+        return self.pool is None
+
     def collect(self, progress: Progress | None) -> list[FileReport]:
         """Reports in the order of the paths, whoever checked them and when."""
-        if not self._paths:
-            return []
+        if self._reports is None:
+            self._reports = self._finish(progress) if self._paths else []
+            self._stop()
+        return list(self._reports)
+
+    def _finish(self, progress: Progress | None) -> list[FileReport]:
         checker = _checker(self._scope.tree, self._scope.config, self._rules, self._shortcuts)
         reports: _Reports = {}
         # Workers take files from the front. This process takes them from the back, until the two meet.
