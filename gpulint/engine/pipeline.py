@@ -75,8 +75,9 @@ class Pipeline:
         brought = self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
         for_python = self.rules if any(map(self.scope.is_named, python_paths)) else joining
         with PythonRun(self.scope, for_python, python_paths, self.shortcuts) as self._python:
-            results = self._check_build_files(seeds, others)[1] if others else []
-            project, found = self._check_build_files(seeds | brought, joining)
+            is_apart = others and not self._read(seeds).is_complete
+            results = self._check_build_files(seeds, others)[1] if is_apart else []
+            project, found = self._check_build_files(seeds | brought, joining if is_apart else self.rules)
             results += found
             reports = self._python.collect(self.progress)
         if any(report.wants_project for report in reports):

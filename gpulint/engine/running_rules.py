@@ -11,6 +11,8 @@ from gpulint.engine.narrowing import CommandIndex
 from gpulint.engine.rule import Rule
 from gpulint.engine.verdicts import run_check
 from gpulint.fixes.agreement import agreed
+from gpulint.model.cmake.commands import CMakeProject
+from gpulint.model.cpp.files import CppFile
 from gpulint.model.project import Project
 from gpulint.model.things import Command
 
@@ -36,6 +38,8 @@ def workers_for(project: Project, things: Mapping[type, list[Any]]) -> int:
 def run_rules(
     rules: Sequence[Rule], project: Project, things: Mapping[type, list[Any]], workers: int
 ) -> list[Judgement]:
+    # Those on C++ and CMake share the most work and take the longest, so a worker starts with them.
+    rules = sorted(rules, key=lambda rule: all(check.subject not in (CppFile, CMakeProject) for check in rule.checks))
     tree, commands = project.tree, CommandIndex(things.get(Command, ()))
 
     def judge(number: int) -> Judgement:

@@ -76,8 +76,8 @@ class PythonRun:
             self.pool = None
 
     def makes_way(self, progress: Progress | None) -> bool:
-        """Whether the other CPUs are free. If the workers are near their end, this process helps them to it."""
-        if self.pool and bytes(self._taken).count(False) * 4 <= len(self._paths):
+        """Whether the other CPUs are free. If the workers are past half way, this process helps them to their end."""
+        if self.pool and bytes(self._taken).count(False) * 2 <= len(self._paths):
             self.collect(progress)
         return self.pool is None
 

@@ -6,7 +6,6 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,6 +31,8 @@ class Tree:
         self._listed = listed
         self._data: dict[str, bytes] = {}
         self._sources: dict[str, Source] = {}
+        # Those that were found to be regular files, and no links, as they were read.
+        self._plain_files: set[str] = set()
         self._kinds: dict[str, registry.Format | None] = {}
         self.answers: dict[object, Any] = {}
 
@@ -80,7 +81,9 @@ class Tree:
         return answer
 
     def has(self, path: str) -> bool:
-        return path in self.overlay or (path in self._path_set and self.ask(_is_file, path))
+        if path in self.overlay:
+            return True
+        return path in self._path_set and (path in self._plain_files or self.ask(_is_file, path))
 
     def has_folder(self, path: str) -> bool:
         """The root is the folder ""."""
@@ -132,8 +135,13 @@ class Tree:
         file, folder = self.absolute(path), path.rpartition("/")[0]
         if hasattr(os, "O_NOFOLLOW") and not self.ask(_is_linked, folder):
             # Nearly no file is a link, and this spares asking each.
-            with suppress(Unreadable):
-                return _read(file, size, os.O_NOFOLLOW)
+            try:
+                data = _read(file, size, os.O_NOFOLLOW)
+            except Unreadable:
+                pass
+            else:
+                self._plain_files.update([path] if data else ())
+                return data
         if (os.path.islink(file) or self.ask(_is_linked, folder)) and not self._holds(os.path.realpath(file)):
             raise Unreadable("it is a link to a place outside the project")
         return _read(file, size)
@@ -175,7 +183,7 @@ class Tree:
 
     def is_alias(self, path: str) -> bool:
         """Whether this is a link to a file that is checked under its own name. Unsaved text is its own file."""
-        if path in self.overlay or not os.path.islink(self.absolute(path)):
+        if path in self.overlay or path in self._plain_files or not os.path.islink(self.absolute(path)):
             return False
         target = os.path.realpath(self.absolute(path))
         inside = os.path.relpath(target, os.path.realpath(self.root)).replace(os.sep, "/")

@@ -33,9 +33,14 @@ COMPOSE = Dialect("", has_quotes=False, doubles_dollar=True)
 # Parts of a shell pattern that `fnmatch` would misread: extended globs, `[^a]` and `[[:digit:]]`.
 UNREAD_PATTERN = r"[@+!?*]\(|\[\^|\[:"
 _SIGNS = re.compile(r"""[(){}"'`\\]""")
-_PLAIN_QUOTE = re.compile(r"""'[^']*+'|"(?:[^"\\`$]++|\$\{\w++\}|\$(?![({]))*+\"""")
+_NO_SIGNS = r"""[^(){}"'`\\]*+"""
+_PLAIN_ENCLOSURE = re.compile(
+    rf"""\({_NO_SIGNS}\)|\{{{_NO_SIGNS}\}}|'[^']*+'|"(?:[^"\\`$]++|\$\{{{_NO_SIGNS}\}}|\$(?![({{]))*+\""""
+)
 _ANY_REFERENCE = re.compile(r"\$(\{[#!]?)?(\w+)")
 _QUOTED_OPERAND = re.compile(r"""\$\{\w+:?([-=+])("[^"]*"|'[^']*')\}""")
+_ONE_FIELD = re.compile(r"\S+")
+_IN_BRACES = re.compile(r"([A-Za-z_]\w*|\d+|[@*])(?:\[[@*0]\])?(:?[-=+?]|##?|%%?|//?|\^\^|,,|:|$)")
 _TOKENS = re.compile(r"\s+|\S+")
 _PLAIN_REFERENCE = re.compile(r"\{([A-Za-z_]\w*)\}|[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!]")
 
@@ -78,8 +83,9 @@ class Expander:
         fields: list[list[Text]] = [[]]
         is_quoted = written.chars[0] in "\"'" or written.chars[-1] in "\"'"
         for part, is_split in self._parts(written, False):
-            if not is_split:
-                fields[-1] += [part] * bool(part.chars or is_quoted)
+            if not is_split or _ONE_FIELD.fullmatch(part.chars):
+                if part.chars or is_quoted:
+                    fields[-1].append(part)
                 continue
             for token in _TOKENS.finditer(part.chars):
                 if token[0].isspace():
@@ -92,23 +98,23 @@ class Expander:
         return Text.join([part for part, _ in self._parts(written, False)])
 
     def _parts(self, written: Text, in_quotes: bool) -> list[_Part]:
-        chars = written.chars
+        chars, search = written.chars, self._special.search
+        if not (match := search(chars)):
+            return [(written, False)]
         self._depth += 1
         try:
             if self._depth > limits.NESTING // 2:
                 raise limits.too_deep(written.use.start)
             parts: list[_Part] = []
             at = length = 0
-            while match := self._special.search(chars, at):
+            while match:
                 start, known = match.start(), len(parts)
                 if start > at:
                     parts.append((written.part(at, start), False))
                 at = self._add_special(parts, written, start, in_quotes)
-                for part, _ in parts[known:]:
-                    length += len(part.chars)
-                if length > limits.VALUE_CHARS:
+                if (match := search(chars, at)) and (length := length + _length(parts[known:])) > limits.VALUE_CHARS:
                     Text.join([part for part, _ in parts]).bounded()
-            if at < len(chars) or not parts:
+            if at < len(chars):
                 parts.append((written.part(at, len(chars)), False))
             return parts
         finally:
@@ -174,7 +180,7 @@ class Expander:
 
     def _braces(self, inner: Text, whole: Span) -> Text:
         unknown = Text.unknown(whole)
-        match = re.match(r"([A-Za-z_]\w*|\d+|[@*])(?:\[[@*0]\])?(:?[-=+?]|##?|%%?|//?|\^\^|,,|:|$)", inner.chars)
+        match = _IN_BRACES.match(inner.chars)
         if not match:
             other = re.match(r"[#!]?([A-Za-z_]\w*)", inner.chars)
             value = self._value(other[1], whole, False) if other else None
@@ -203,6 +209,10 @@ class Expander:
         return (
             _transform(value, operator, argument.chars) if value.is_known and argument.is_known else None
         ) or unknown
+
+
+def _length(parts: list[_Part]) -> int:
+    return sum([len(part.chars) for part, _ in parts])
 
 
 @cache
@@ -247,7 +257,7 @@ def _transform(value: Text, operator: str, argument: str) -> Text | None:
 
 def _closing(chars: str, at: int, escape: str) -> int:
     """The index of what closes the quote or bracket at `at`, or the length if nothing does."""
-    if plain := _PLAIN_QUOTE.match(chars, at):
+    if plain := _PLAIN_ENCLOSURE.match(chars, at):
         return plain.end() - 1
     closers = {"(": ")", "{": "}"}
     stack = [closers.get(chars[at], chars[at])]

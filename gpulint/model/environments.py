@@ -130,7 +130,8 @@ class Environment(NamedTuple):
 
     def with_python_unknown(self, cause: Span) -> Environment:
         """After a command that may install Python packages, but no toolkit."""
-        return self.with_python_open(cause).without(cause, "torch")._replace(python_packages={})
+        environment = self.with_python_open(cause).without(cause, "torch")
+        return environment._replace(python_packages={}) if self.python_packages else environment
 
     def with_python_open(self, cause: Span) -> Environment:
         """After a command that may add Python packages, but leaves those that are there."""
@@ -138,6 +139,8 @@ class Environment(NamedTuple):
 
     def with_system_open(self, cause: Span) -> Environment:
         """After a command that may add system software, but leaves the toolkit that is there."""
+        if not self.is_system_known and False not in (self.has_nvcc, self.has_cudnn):
+            return self
         environment = self._doubting(cause, "cuda", "cudnn", "rocm") if self.is_system_known else self
         return environment._replace(
             has_nvcc=self.has_nvcc or None, has_cudnn=self.has_cudnn or None, is_system_known=False

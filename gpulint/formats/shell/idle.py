@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from gpulint.files.searching import compiled
 from gpulint.formats.shell import syntax as shell
 
 _LOOKS = (
@@ -26,7 +27,7 @@ class Idle(NamedTuple):
 
 def only_looks(code: str) -> bool:
     """Whether each line is a plain command that changes nothing for a later shell. This parses nothing."""
-    return bool(re.fullmatch(_PLAIN_LINES, code))
+    return bool(compiled(_PLAIN_LINES).fullmatch(code))
 
 
 def idleness(script: shell.Script) -> Idle | None:

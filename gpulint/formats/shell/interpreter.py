@@ -96,9 +96,11 @@ class Interpreter(Process):
         return status
 
     def _with_failure_handled(self, node: shell.Node, is_handled: bool, by_a_pipe: bool = False) -> Guard:
+        if not is_handled:
+            return self.run(node)
         before = self.may_fail, self.is_tested
-        self.may_fail |= is_handled
-        self.is_tested |= is_handled and not by_a_pipe
+        self.may_fail = True
+        self.is_tested |= not by_a_pipe
         try:
             return self.run(node)
         finally:

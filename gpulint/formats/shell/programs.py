@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from gpulint.files.searching import occurs
 from gpulint.formats import docker_cli
 from gpulint.formats.cmake.command_line import run_cmake
 from gpulint.formats.installers import programs as installers
@@ -100,40 +101,40 @@ def _after_unknown(environment: Environment, command: Command, line: str) -> Env
     for word in (command.text, *command.arguments[:1]):
         if (release := word.search(_RUNFILE, 1)) and "--toolkit" in command.words:
             return environment.with_toolkit(Fact(release.chars, release))
-    is_code = command.program in _RUN_CODE or re.search(_SCRIPT, command.text.chars)
-    installs = bool(re.search(_INSTALLS, line))
-    if (is_code or installs) and re.search(_TOOLKITS, " ".join([line, *piped])):
+    is_code = command.program in _RUN_CODE or occurs(_SCRIPT, command.text.chars)
+    installs = occurs(_INSTALLS, line)
+    if (is_code or installs) and occurs(_TOOLKITS, " ".join([line, *piped])):
         environment = environment.with_system_unknown(cause)
-    if is_code or (installs and re.search(_PYTHON_INSTALLERS, line)):
+    if is_code or (installs and occurs(_PYTHON_INSTALLERS, line)):
         environment = environment.with_python_unknown(cause)
     return environment.with_python_open(cause).with_system_open(cause)
 
 
 def _is_known_script(command: Command, line: str) -> bool:
-    if command.program in ("source", ".") and command.arguments and re.search(_ACTIVATIONS, command.words[0]):
+    if command.program in ("source", ".") and command.arguments and occurs(_ACTIVATIONS, command.words[0]):
         return True
     if command.program in ("sh", "bash") and not (command.arguments or command.piped_from or command.stdin):
         return True
     # conda's installers are known by their options, under whatever name they were saved.
-    if re.search(r"\.sh( -[a-z]+)* -[a-z]*b[a-z]*( -[a-z]+)* -p ", line):
+    if occurs(r"\.sh( -[a-z]+)* -[a-z]*b[a-z]*( -[a-z]+)* -p ", line):
         return True
     downloaded = command.piped_from.words if command.piped_from else []
-    return bool(re.search(_TOOL_INSTALLERS, " ".join([line, *downloaded])))
+    return occurs(_TOOL_INSTALLERS, " ".join([line, *downloaded]))
 
 
 def _move_files(state: State, command: Command, line: str) -> None:
     state.note_written(command.arguments[-1:])
     if command.program in ("cp", "mv"):
-        state.note_overwritten(word for word in command.arguments[-1:] if re.search(r"\.\w+$", word.chars))
+        state.note_overwritten(word for word in command.arguments[-1:] if occurs(r"\.\w+$", word.chars))
     sources = " ".join([line, *(command.piped_from.words if command.piped_from else [])])
     sources = re.sub(r"\S*(keyring|cuda-repo|amdgpu-install|stubs)\S*", "", sources)
     is_package_tool = command.program in ("dpkg", "rpm")
     if not state.environment or (is_package_tool and re.match(_QUERIES, " ".join(command.words))):
         return
-    if re.search(r"(?i)cuda|cudnn|nvcc|rocm", sources) and (is_package_tool or _writes_to_the_system(command)):
+    if occurs(r"(?i)cuda|cudnn|nvcc|rocm", sources) and (is_package_tool or _writes_to_the_system(command)):
         state.environment = state.environment.with_system_unknown(command.text.use)
-    elif re.search(r"(?i)cuda|nvcc|cudnn", sources) or (
-        is_package_tool and sources == line and re.search(_ANY_PACKAGE, line)
+    elif occurs(r"(?i)cuda|nvcc|cudnn", sources) or (
+        is_package_tool and sources == line and occurs(_ANY_PACKAGE, line)
     ):
         state.environment = state.environment.with_system_open(command.text.use)
 
@@ -150,7 +151,7 @@ def _build(project: Project, state: State, command: Command, line: str) -> None:
         for name, value in (argument.partition("=") for argument in command.arguments):
             if value and name.chars.isidentifier():
                 state.emit(project, Setting(state.context(), value, name.chars, name.use, "make"))
-    if not state.environment or re.search(_TOOL_INSTALLERS, line):
+    if not state.environment or occurs(_TOOL_INSTALLERS, line):
         return
     installs = _installs_packages(project, state, command, line)
     if installs:
@@ -173,9 +174,9 @@ def _installs_packages(project: Project, state: State, command: Command, line: s
     if command.program != "python":
         return True
     if command.words[:1] in (["-c"], ["--version"], ["-V"]):
-        return bool(re.search(_STARTS_PROGRAMS, line))
+        return occurs(_STARTS_PROGRAMS, line)
     if command.stdin and command.stdin.is_known and command.words[:1] in ([], ["-"]):
-        return bool(re.search(_STARTS_PROGRAMS, command.stdin.chars))
+        return occurs(_STARTS_PROGRAMS, command.stdin.chars)
     script = next((word for word in command.arguments if not word.chars.startswith("-")), None)
     if script and script.chars.endswith("setup.py") and not {"install", "develop"} & set(command.words):
         return False
@@ -183,4 +184,4 @@ def _installs_packages(project: Project, state: State, command: Command, line: s
         return False
     if found := state.find(project.tree, script) if script else None:
         return project.mentions(found.path, _RUNS_AN_INSTALLER) or None
-    return not (script and script.is_known) or bool(re.search(rf"{_INSTALLS}|launch|prepare|build", line)) or None
+    return not (script and script.is_known) or occurs(rf"{_INSTALLS}|launch|prepare|build", line) or None

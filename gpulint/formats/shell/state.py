@@ -76,7 +76,7 @@ class State:
 
     def merge(self, other: State, cause: Span) -> None:
         """Keeps what also holds in `other`, the state after another branch."""
-        for name in self.variables.keys() | other.variables.keys() if self.variables != other.variables else ():
+        for name in dict(self.variables.items() ^ other.variables.items()) if self.variables != other.variables else ():
             mine, theirs = self.variables.get(name), other.variables.get(name)
             if mine is not theirs and not (mine and theirs and mine.chars == theirs.chars):
                 self.variables[name] = _common_start(mine, theirs, cause)

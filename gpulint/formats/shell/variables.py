@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from gpulint.files.searching import occurs
 from gpulint.files.spans import Link
 from gpulint.formats.expansion import HEREDOC, Expander, Reference, note_uses
 from gpulint.formats.shell.outputs import output_of
@@ -45,13 +46,13 @@ class Variables:
             if not _EXPANDS.search(word.chars):
                 fields.append(word)
             else:
-                for choice in _brace_choices(word):
-                    fields += self._fields(choice)
+                for choice in _brace_choices(word) if "," in word.chars else (word,):
+                    fields += self._fields(choice) if "@" in choice.chars else self._expander.fields(choice)
         return fields
 
     def _fields(self, word: Text) -> list[Text]:
         state = self._shell.state
-        array = re.fullmatch(r'"?\$(?:@|\{@\}|\{(\w+)\[@\]\})"?', word.chars) if "@" in word.chars else None
+        array = re.fullmatch(r'"?\$(?:@|\{@\}|\{(\w+)\[@\]\})"?', word.chars)
         if not array:
             return self._expander.fields(word)
         items = state.arrays.get(array[1]) if array[1] else state.arguments
@@ -97,7 +98,7 @@ class Variables:
             shell.piped_from, shell.last_command, shell.may_fail = None, None, shell.may_fail or not self._is_assigning
             shell.is_tested |= self._is_testing
             shell.run_code(code)
-            is_straight = not re.search(r"\|\||;|\n", code.chars) and ("&&" not in code.chars or "pwd" in code.chars)
+            is_straight = not occurs(r"\|\||;|\n", code.chars) and ("&&" not in code.chars or "pwd" in code.chars)
             outputs.append(
                 output_of(shell.last_command, shell.state.folder) if shell.last_command and is_straight else None
             )
@@ -198,11 +199,7 @@ def _with_variables(code: Node) -> tuple[list[Text], set[str]]:
 
 def _brace_choices(word: Text) -> list[Text]:
     """`a{b,c}` is two words. Only one plain group is expanded."""
-    match = (
-        re.fullmatch(r"""([^{}"'\\`(]*+)(?<!\$)\{([\w.=+/-]*+(?:,[\w.=+/-]*+)++)\}([^{}]*)""", word.chars)
-        if "," in word.chars
-        else None
-    )
+    match = re.fullmatch(r"""([^{}"'\\`(]*+)(?<!\$)\{([\w.=+/-]*+(?:,[\w.=+/-]*+)++)\}([^{}]*)""", word.chars)
     if not match:
         return [word]
     choices = word.group(match, 2).find_all(r"(?:^|(?<=,))[^,]*")

@@ -11,6 +11,7 @@ from typing import Any
 
 from gpulint.files import limits
 from gpulint.files.limits import Unreadable
+from gpulint.files.searching import compiled
 from gpulint.files.source import Source
 from gpulint.files.spans import Link, Span
 from gpulint.model.text import Text
@@ -176,20 +177,21 @@ class _Composer:
         span = Span(self._source.path, self._offset + event.start_mark.index, self._offset + event.end_mark.index)
         if depth > limits.NESTING:
             raise limits.too_deep(span.start)
-        if isinstance(event, self._kinds.AliasEvent):
+        kind = type(event)
+        if kind is self._kinds.AliasEvent:
             if event.anchor not in self._anchors:
                 raise Unreadable(f"it is not valid YAML: no anchor `{event.anchor}` ends before its alias", span.start)
             return self._copy(self._anchors[event.anchor], Link(span, f"`*{event.anchor}` is used here"), depth)
-        node = Node(self._source, span, None, "", str(event.ctag) if event.ctag else "")
-        if isinstance(event, self._kinds.ScalarEvent):
-            node.content, node.style = event.value, event.style or ""
+        tag = str(event.ctag) if event.ctag else ""
+        if kind is self._kinds.ScalarEvent:
+            node = Node(self._source, span, event.value, event.style or "", tag)
         else:
             children = []
             while not isinstance(inner := next(self._events), self._kinds.CollectionEndEvent):
                 children.append(self._node(inner, depth + 1))
-            node.span = Span(span.path, span.start, self._offset + inner.end_mark.index)
-            node.style = "flow" if event.flow_style else ""
-            node.content = children if isinstance(event, self._kinds.SequenceStartEvent) else _pair_up(node, children)
+            span = Span(span.path, span.start, self._offset + inner.end_mark.index)
+            node = Node(self._source, span, None, "flow" if event.flow_style else "", tag)
+            node.content = children if kind is self._kinds.SequenceStartEvent else _pair_up(node, children)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
@@ -232,7 +234,7 @@ def _locate(source: Source, value: str, span: Span, style: str) -> Text:
     if original == value:
         return Text.written(value, source.path, span.start)
     written = _digestible(original)
-    opening = re.match(r"""(?:[&!]\S*\s+)*(?:[|>].*|["'])?""", written)
+    opening = compiled(r"""(?:[&!]\S*\s+)*(?:[|>].*|["'])?""").match(written)
     at = opening.end() if opening else 0
     if style in ("", '"', "'") and written[at : len(written) - len(style)] == value:
         return Text.written(original[at : at + len(value)], source.path, span.start + at)

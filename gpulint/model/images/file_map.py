@@ -43,7 +43,7 @@ class Whereabouts(NamedTuple):
     def find(self, tree: Tree, path: Text | str) -> Found | None:
         """The file or folder of the project that a path names here."""
         chars = path if isinstance(path, str) else path.value
-        if not chars or not self._may_hold(tree, chars.rpartition("/")[2]):
+        if not (chars and self.files) or not self._may_hold(tree, chars.rpartition("/")[2]):
             return None
         for at in dict.fromkeys([absolute(folder, chars) for folder in self.folders]):
             if at and (found := find(tree, self.files, at)):
