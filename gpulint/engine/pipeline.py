@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from gpulint.config.errors import suggestion
@@ -48,7 +48,6 @@ class Pipeline:
         self.config = scope.config
         self.shortcuts = shortcuts
         self.progress = progress
-        self.rules = catalogue.active_rules(scope.config)
         self.selected = [path for path in scope.selected_paths if self.tree.kind(path)]
         self.crashes: list[Crash] = []
         self.unread: set[str] = set()
@@ -61,6 +60,11 @@ class Pipeline:
             self.tree, lambda: scope.own_paths, options, partial(_fail, self.crashes), progress, self._while_reading
         )
 
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """A whole run loads them once its workers are forked, which is cheaper for a small process."""
+        return catalogue.active_rules(self.config)
+
     def _while_reading(self, paths: list[str]) -> AbstractContextManager[None]:
         return parsing_ahead(self._python.pool if self._python else None, self.tree, paths if self.shortcuts else [])
 
@@ -69,12 +73,13 @@ class Pipeline:
         is_whole = self.scope.is_whole_project
         joined = {} if is_whole else joined_files(self.scope, self.rules, self.selected, partial(self._read, seeds))
         python_paths = self.tree.of_kind(sorted({*self.selected}.union(*joined.values())), *registry.PYTHON_KINDS)
-        # The files that are joined to the named ones concern only the rules that join them.
-        joining = list(joined) if joined and self.shortcuts else self.rules
-        others = [rule for rule in self.rules if rule not in joining]
         brought = self._seeds(sorted({path for rule in joined if _reads_builds(rule) for path in joined[rule]}))
-        for_python = self.rules if any(map(self.scope.is_named, python_paths)) else joining
-        with PythonRun(self.scope, for_python, python_paths, self.shortcuts) as self._python:
+        # The files that are joined to the named ones concern only the rules that join them.
+        is_narrowed = joined and self.shortcuts
+        only = list(joined) if is_narrowed and not any(map(self.scope.is_named, python_paths)) else None
+        with PythonRun(self.scope, only, python_paths, self.shortcuts) as self._python:
+            joining = list(joined) if is_narrowed else self.rules
+            others = [rule for rule in self.rules if rule not in joining]
             is_apart = others and not self._read(seeds).is_complete
             results = self._check_build_files(seeds, others)[1] if is_apart else []
             project, found = self._check_build_files(seeds | brought, joining if is_apart else self.rules)

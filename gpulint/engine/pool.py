@@ -54,19 +54,17 @@ def shared_with_forks(work: Callable[[int], T], count: int, workers: int) -> dic
 
     Workers take numbers from the front and this process from the back, until they meet.
     """
-    from multiprocessing.sharedctypes import RawArray
-
     done: dict[int, T] = {}
     with suppress(*REFUSALS):
         if start_method() != "fork":
             return done
-        taken = RawArray("b", count)
+        taken = flags(count)
         with start(workers, partial(_inherit, partial(_take, work, taken, range(count)))) as executor:
             try:
                 futures = [executor.submit(_call_inherited) for _ in range(workers)]
                 done |= _take(work, taken, reversed(range(count)))
             finally:
-                taken[:] = [True] * count
+                taken[:] = b"\1" * count
             for future in futures:
                 done |= {} if future.exception() else future.result()
     return done
@@ -74,6 +72,17 @@ def shared_with_forks(work: Callable[[int], T], count: int, workers: int) -> dic
 
 def _take(work: Callable[[int], T], taken: Any, numbers: Iterable[int]) -> dict[int, T]:
     return {number: work(number) for number in claimed(taken, numbers)}
+
+
+def flags(count: int) -> Any:
+    """Bytes that the workers which are started next share with this process."""
+    if start_method() == "fork":
+        import mmap
+
+        return mmap.mmap(-1, count)
+    from multiprocessing.sharedctypes import RawArray
+
+    return RawArray("b", count)
 
 
 def claimed(taken: Any, numbers: Iterable[int]) -> Iterator[int]:

@@ -50,9 +50,10 @@ _worker_share: _Share | None = None
 class PythonRun:
     """Workers start on entry, so the caller can read the build files meanwhile. It keeps one CPU for that."""
 
-    def __init__(self, scope: Scope, rules: Sequence[Rule], paths: list[str], shortcuts: bool) -> None:
+    def __init__(self, scope: Scope, only: Sequence[Rule] | None, paths: list[str], shortcuts: bool) -> None:
+        """With `only`, the other rules need not be run."""
         self._scope = scope
-        self._rules = rules
+        self._only = only
         self._paths = paths
         self._shortcuts = shortcuts
         self._taken: Any = bytearray(len(paths))
@@ -71,7 +72,7 @@ class PythonRun:
 
     def _stop(self) -> None:
         if self.pool:
-            self._taken[:] = [True] * len(self._paths)
+            self._taken[:] = b"\1" * len(self._paths)
             self.pool.shutdown(cancel_futures=True)
             self.pool = None
 
@@ -89,7 +90,7 @@ class PythonRun:
         return list(self._reports)
 
     def _finish(self, progress: Progress | None) -> list[FileReport]:
-        checker = _checker(self._scope.tree, self._scope.config, self._rules, self._shortcuts)
+        checker = _checker(self._scope.tree, self._scope.config, self._only, self._shortcuts)
         reports: _Reports = {}
         # Workers take files from the front. This process takes them from the back, until the two meet.
         numbers = range(1 if self._batches else 0, len(self._paths))
@@ -105,11 +106,9 @@ class PythonRun:
         return [report for report in found if report]
 
     def _hand_out(self, workers: int) -> None:
-        from multiprocessing.sharedctypes import RawArray
-
         numbers = range(len(self._paths))
         size = -(-len(numbers) // (workers * _BATCHES_PER_WORKER))
-        self._taken = RawArray("b", len(numbers))
+        self._taken = pool.flags(len(numbers))
         self.pool = self._start(workers)
         for batch in (numbers[at : at + size] for at in numbers[::size]):
             self._batches[batch] = self.pool.submit(_check_in_worker, batch)
@@ -149,10 +148,10 @@ def _workers_for(tree: Tree, paths: list[str]) -> int:
     return min(most, work // _WORK_PER_WORKER)
 
 
-def _checker(tree: Tree, config: Config, rules: Sequence[Rule], shortcuts: bool) -> PythonChecker:
+def _checker(tree: Tree, config: Config, only: Sequence[Rule] | None, shortcuts: bool) -> PythonChecker:
     from gpulint.engine.source_files import PythonChecker
 
-    return PythonChecker(tree, config.options, rules, shortcuts)
+    return PythonChecker(tree, config.options, only or catalogue.active_rules(config), shortcuts)
 
 
 def _start_worker(
@@ -160,7 +159,7 @@ def _start_worker(
 ) -> None:
     global _worker_share
     root, overlay, listed, config = project
-    checker = _checker(Tree(root, overlay, listed), config, catalogue.active_rules(config), shortcuts)
+    checker = _checker(Tree(root, overlay, listed), config, None, shortcuts)
     _worker_share = _Share(checker, paths, taken)
 
 

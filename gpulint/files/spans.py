@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+# `made(Span, (path, 0, 1))` takes half the time of the constructor. It is for what a run makes by the ten thousand.
+made = tuple.__new__
+
 
 class Span(NamedTuple):
     """Code points `start` to `end` of a file's text. An empty span at 0 stands for the whole file."""

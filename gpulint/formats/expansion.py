@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gpulint.files import limits
-from gpulint.files.spans import Link, Span
+from gpulint.files.spans import Link, Span, made
 from gpulint.model.text import Text
 
 
@@ -172,11 +172,11 @@ class Expander:
         return output or Text.unknown(whole.use)
 
     def _value(self, name: str, span: Span, has_default: bool) -> Text | None:
-        value = self._lookup(Reference(name, span, has_default))
+        value = self._lookup(made(Reference, (name, span, has_default)))
         if value is None:
             return None
         self._note_use(value, span)
-        return value.through(Link(span, f"`{name}` is used here"))
+        return value.through(made(Link, (span, f"`{name}` is used here")))
 
     def _braces(self, inner: Text, whole: Span) -> Text:
         unknown = Text.unknown(whole)

@@ -38,6 +38,7 @@ class Project:
         self.reached: set[str] = set()
         self._paths = paths
         self._complete = complete
+        self._noted: set[tuple[Text, Span]] = set()
         self._uses: dict[str, dict[Span, set[Span]]] = {}
         self._parsed: dict[tuple[str, object], Any] = {}
         self._answers: dict[object, Any] = {}
@@ -92,11 +93,14 @@ class Project:
 
     def note_use(self, value: Text, reference: Span) -> None:
         """Records that a variable's value was used, so that no fix changes it for one use and breaks another."""
-        for piece in value.pieces:
-            if piece.is_literal:
-                self._uses.setdefault(piece.span.path, {}).setdefault(piece.span, set()).add(reference)
+        self._noted.add((value, reference))
 
     def uses_of(self, span: Span) -> set[Span]:
+        while self._noted:
+            value, reference = self._noted.pop()
+            for piece in value.pieces:
+                if piece.is_literal:
+                    self._uses.setdefault(piece.span.path, {}).setdefault(piece.span, set()).add(reference)
         written = self._uses.get(span.path, {})
         return {use for piece, uses in written.items() if piece.overlaps(span) for use in uses}
 

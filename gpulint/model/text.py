@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from gpulint.files.limits import VALUE_CHARS, Unreadable
 from gpulint.files.searching import compiled
-from gpulint.files.spans import Edit, Link, Span
+from gpulint.files.spans import Edit, Link, Span, made
 
 # Stands in `Text.chars` for a piece whose value is not known. It matches no `\w`, `\d` or `\s`.
 UNKNOWN = "\ue000"
-# Makes a named tuple in half the time of its constructor. A large project has hundreds of thousands of pieces.
-_new = tuple.__new__
 
 
 class Piece(NamedTuple):
@@ -52,7 +50,7 @@ class Text:
             return origin
         if isinstance(origin, str):
             length = len(self.chars)
-            return (_new(Piece, (length, _new(Span, (origin, start, start + length)), True, ())),)
+            return (made(Piece, (length, made(Span, (origin, start, start + length)), True, ())),)
         pieces = self._origin = origin._pieces_between(start, start + len(self.chars))
         return pieces
 
@@ -64,7 +62,7 @@ class Text:
     @staticmethod
     def derived(chars: str, span: Span) -> Text:
         """Characters that `span` stands for, such as an escape or a computed value. They cannot be edited."""
-        return Text(chars, (_new(Piece, (len(chars), span, False, ())),))
+        return Text(chars, (made(Piece, (len(chars), span, False, ())),))
 
     @staticmethod
     def unknown(span: Span) -> Text:
@@ -152,7 +150,7 @@ class Text:
     def through(self, link: Link) -> Text:
         """The same value, as seen from a place that refers to it."""
         pieces = [
-            _new(Piece, (length, span, is_literal, (link, *via[:_MOST_LINKS])))
+            made(Piece, (length, span, is_literal, (link, *via[:_MOST_LINKS])))
             for length, span, is_literal, via in self.pieces
         ]
         return Text(self.chars, tuple(pieces))
@@ -175,7 +173,7 @@ class Text:
     def span(self) -> Span:
         """Where the text is written; if its pieces come from several places, where they are put together."""
         if isinstance(self._origin, str):
-            return _new(Span, (self._origin, self._start, self._start + len(self.chars)))
+            return made(Span, (self._origin, self._start, self._start + len(self.chars)))
         pieces = self.pieces
         return pieces[0].span if len(pieces) == 1 else self._meeting_point()[0]
 
@@ -183,7 +181,7 @@ class Text:
     def use(self) -> Span:
         """Where the text is finally used, before any reference is followed."""
         if isinstance(self._origin, str):
-            return _new(Span, (self._origin, self._start, self._start + len(self.chars)))
+            return made(Span, (self._origin, self._start, self._start + len(self.chars)))
         pieces = self.pieces
         piece = pieces[0]
         first = piece.via[0].span if piece.via else piece.span
@@ -251,8 +249,8 @@ def _cut(piece: Piece, start: int, end: int) -> Piece:
         return piece
     if is_literal:
         path, at, _ = span
-        span = _new(Span, (path, at + start, at + end))
-    return _new(Piece, (end - start, span, is_literal, via))
+        span = made(Span, (path, at + start, at + end))
+    return made(Piece, (end - start, span, is_literal, via))
 
 
 def _cover(spans: list[Span]) -> Span | None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpulint.files import limits
+from gpulint.files.searching import compiled
 from gpulint.files.spans import Link, Span
 from gpulint.formats.cmake.syntax import Argument
 from gpulint.model import guard as g
@@ -43,6 +45,7 @@ class _Assignment(NamedTuple):
     earlier: _Assignment | None
 
 
+@lru_cache(maxsize=1024)
 def constant_truth(chars: str) -> bool | None:
     upper = chars.upper()
     if upper in ("ON", "YES", "TRUE", "Y") or re.fullmatch(r"0*[1-9]\d*", upper):
@@ -141,7 +144,7 @@ def expand(argument: Argument, lookup: Callable[[str, Span], Text | None]) -> Te
     written = argument.text
     if argument.style == "bracket" or ("$" not in written.chars and "\\" not in written.chars):
         return written
-    if plain := re.fullmatch(r"\$\{(\w+)\}", written.chars):
+    if plain := compiled(r"\$\{(\w+)\}").fullmatch(written.chars):
         return _reference(plain[1], written.span, lookup)
     stack: list[tuple[re.Match[str] | None, list[Text]]] = [(None, [])]
     done = 0

@@ -36,8 +36,6 @@ def is_default(dockerfile: Dockerfile, name: str, value: Text) -> bool:
 
 def arguments_read(dockerfile: Dockerfile) -> frozenset[str]:
     """The ARGs that can change a build. One that only fills a LABEL cannot."""
-    if all(step.keyword != "LABEL" for step in dockerfile.instructions):
-        return arguments_declared(dockerfile)
     names: dict[str, set[str]] = {"LABEL": set(), "other": set()}
     for step in dockerfile.instructions:
         written = " ".join(text.chars for text in (*step.flags, step.arguments, *(doc.body for doc in step.heredocs)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import partial
+from functools import cached_property, partial
 
 from gpulint.files import limits
 from gpulint.files.spans import Span
@@ -34,7 +34,6 @@ def read_dockerfile(project: Project, path: str) -> None:
 class _Configurations:
     def __init__(self, project: Project, path: str, parsed: dockerfile.Dockerfile) -> None:
         self._project, self._path, self._parsed = project, path, parsed
-        self._read = arguments_read(parsed)
         self._calls = [call for call in project.all(BuildCall) if call.dockerfile == path]
         # Where every caller agrees on the context, the defaults are evaluated in it too.
         folders = {call.folder for call in self._calls if call.folder is not None}
@@ -48,6 +47,10 @@ class _Configurations:
             placed = call._replace(folder=self._folder_of(call), tags=(), is_context_guessed=is_guessed)
             first = self._distinct.setdefault(self._key(call), placed)
             self._distinct[self._key(call)] = first._replace(tags=(*first.tags, *call.tags))
+
+    @cached_property
+    def _read(self) -> frozenset[str]:
+        return arguments_read(self._parsed)
 
     def _folder_of(self, call: BuildCall) -> str:
         return self._folder if call.folder is None else call.folder
@@ -72,7 +75,7 @@ class _Configurations:
                 seen |= key
             else:
                 left_out += 1
-        declared = arguments_declared(self._parsed)
+        declared = arguments_declared(self._parsed) if self._calls else frozenset()
         for call in self._calls:
             if result := self._results.get(self._key(call)):
                 self._project.add(Build(call, result.built, declared))

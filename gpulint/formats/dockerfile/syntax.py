@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import re
+from functools import cache
 from typing import NamedTuple
 
 from gpulint.files.limits import Unreadable
@@ -88,8 +89,13 @@ def parse(source: Source) -> Dockerfile:
 
 def split_words(text: Text, escape: str) -> list[Text]:
     """Splits at spaces outside quotes and `${}`. Quotes and escapes stay in the words."""
+    return list(text.find_all(_word(escape)))
+
+
+@cache
+def _word(escape: str) -> str:
     mark = re.escape(escape)
-    return list(text.find_all(rf"""(?:{mark}.|"(?:[^"{mark}]|{mark}.)*+"|'[^']*+'|\$\{{[^{{}}]*+\}}|\S)++"""))
+    return rf"""(?:{mark}.|"(?:[^"{mark}]|{mark}.)*+"|'[^']*+'|\$\{{[^{{}}]*+\}}|\S)++"""
 
 
 def shell_form(run: Instruction) -> Text:

@@ -6,6 +6,7 @@ import posixpath
 import re
 
 from gpulint.files.limits import INCLUDE_DEPTH
+from gpulint.files.searching import compiled
 from gpulint.files.spans import Link
 from gpulint.files.tree import join
 from gpulint.formats import registry
@@ -31,11 +32,11 @@ Limits = dict[str, Install]
 def make_install(group: InstallGroup, text: Text, links: tuple[Link, ...]) -> Install | None:
     """None if the text names no package. `links` are the steps from the group to this text."""
     # Of the options on a requirement's own line, pip ignores those about indexes.
-    option = re.search(r"\s--?[a-z]", text.chars)
+    option = compiled(r"\s--?[a-z]").search(text.chars)
     found = requirements.parse_requirement(text[: option.start()] if option else text)
     if found is None:
         return None
-    context = group.context._replace(trail=(*links, *group.context.trail))
+    context = group.context._replace(trail=(*links, *group.context.trail)) if links else group.context
     name = canonical(found.name.chars)
     install = Install(
         context, found.text, group, name, found.name, found.constraints, found.extras, found.url, found.marker
@@ -50,7 +51,7 @@ def add_requirement(group: InstallGroup, text: Text, links: tuple[Link, ...]) ->
         group.installs.append(install)
     else:
         group.local_projects.append(LocalProject(text, None))
-    if not (install and re.match(r"\w", install.name)):
+    if not (install and compiled(r"\w").match(install.name)):
         group.is_complete = False
     return install
 

@@ -9,7 +9,7 @@ from gpulint.files.source import Source
 from gpulint.model.packages.installs import Constraint
 from gpulint.model.text import UNKNOWN, Text
 
-_BARE_NAME = re.compile(r"[A-Za-z0-9][\w-]*")
+_PLAIN = re.compile(r"([A-Za-z0-9][\w-]*+)(?:([=!~<>]=|[<>])([\d.*]++))?")
 
 
 class Requirement(NamedTuple):
@@ -43,8 +43,9 @@ def parse_requirement(text: Text) -> Requirement | None:
 
     Unlike `packaging`, this keeps places and takes unknown pieces.
     """
-    if _BARE_NAME.fullmatch(text.chars):
-        return Requirement(text, text)
+    if plain := _PLAIN.fullmatch(text.chars):
+        pins = (Constraint(plain[2], text.group(plain, 3)),) if plain[2] else ()
+        return Requirement(text, text.group(plain, 1), (), pins)
     text = text.strip()
     is_url = re.search(r"://|\.whl\b|\.tar\.gz\b", text.chars)
     separator = re.search(r"\s;|;\s" if is_url else ";", text.chars)

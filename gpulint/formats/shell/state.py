@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from gpulint.files.searching import occurs
-from gpulint.files.spans import Link, Span
+from gpulint.files.spans import Link, Span, made
 from gpulint.files.tree import Tree
 from gpulint.formats.shell.syntax import Node
 from gpulint.model.environments import Environment
@@ -56,7 +56,7 @@ class State:
 
     @property
     def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self.files, (self.folder, self.other_folder))
+        return made(Whereabouts, (self.files, (self.folder, self.other_folder)))
 
     def start_in(self, environment: Environment) -> None:
         """For a job that turns out to run in a container."""
@@ -102,7 +102,7 @@ class State:
             if self._in_a_branch is None or self._in_a_branch[0] is not environment:
                 self._in_a_branch = environment, environment.as_seen_in_a_branch()
             environment = self._in_a_branch[1]
-        return Context(self.guard, environment, links + self.trail, self.configuration)
+        return made(Context, (self.guard, environment, links + self.trail, self.configuration))
 
     def emit(self, project: Project, thing: T) -> T:
         if self.environment:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from gpulint.files.limits import Unreadable
 from gpulint.files.tree import join
@@ -73,7 +73,7 @@ def _call(project: Project, target: str, given: dict[str, Value], callers: tuple
 
 
 def _text_of(*nodes: Node) -> str:
-    return " ".join(inner.string or "" for node in nodes for inner in node.walk()).lower()
+    return " ".join([inner.string or "" for node in nodes if node for inner in node.walk()]).lower()
 
 
 def _distinct_legs(project: Project, job: Node) -> list[Leg | None]:
@@ -85,24 +85,26 @@ def _distinct_legs(project: Project, job: Node) -> list[Leg | None]:
         legs = None
     if not legs:
         return [None]
-    read = set(_keys_read(job, legs)) if any(legs) else set()
+    read = _keys_read(job, legs) if any(legs) else set()
     unread = Node(job.source, job.span)
     others = {key: unread for leg in legs for key in leg if key not in read}
     distinct = {frozenset((key, value.span) for key, value in leg.items() if key in read): leg for leg in legs}
     return [leg | others for leg in distinct.values()]
 
 
-def _keys_read(job: Node, legs: list[Leg]) -> Iterator[str]:
-    def keys_in(*nodes: Node) -> list[str]:
-        return re.findall(r"matrix(?:\.|\[')([\w-]+)", _text_of(*nodes))
+def _keys_read(job: Node, legs: list[Leg]) -> set[str]:
+    def keys_in(*nodes: Node) -> set[str]:
+        return set(re.findall(r"matrix(?:\.|\[')([\w-]+)", _text_of(*nodes)))
 
     def matters(text: str) -> bool:
         return "github_env" in text or registry.SHELL.may_matter(text.encode("ascii", "replace"))
 
-    yield from keys_in(*(job[key] for key in ("runs-on", "container", "services", "env", "defaults", "with")))
+    read = keys_in(*(job[key] for key in ("runs-on", "container", "services", "env", "defaults", "with")))
     for step in job["steps"]:
-        yield from keys_in(step["if"], step["env"], step["shell"], step["working-directory"])
-        yield from keys_in(step["with"]) if re.match(FOLLOWED, step["uses"].string or "") else ()
+        read |= keys_in(step["if"], step["env"], step["shell"], step["working-directory"])
+        read |= keys_in(step["with"]) if re.match(FOLLOWED, step["uses"].string or "") else set()
         keys = keys_in(step["run"])
-        if keys and matters(_text_of(step["run"], *(leg[key] for leg in legs for key in keys if key in leg))):
-            yield from keys
+        given = (leg[key] for leg in legs for key in sorted(keys) if key in leg)
+        if keys - read and matters(_text_of(step["run"], *given)):
+            read |= keys
+    return read

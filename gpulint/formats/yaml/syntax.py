@@ -13,7 +13,7 @@ from gpulint.files import limits
 from gpulint.files.limits import Unreadable
 from gpulint.files.searching import compiled
 from gpulint.files.source import Source
-from gpulint.files.spans import Link, Span
+from gpulint.files.spans import Link, Span, made
 from gpulint.model.text import Text
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -174,7 +174,8 @@ class _Composer:
         return [self._node(event, 0) for event in self._events if isinstance(event, self._kinds.NodeEvent)]
 
     def _node(self, event: Any, depth: int) -> Node:
-        span = Span(self._source.path, self._offset + event.start_mark.index, self._offset + event.end_mark.index)
+        offset = self._offset
+        span = made(Span, (self._source.path, offset + event.start_mark.index, offset + event.end_mark.index))
         if depth > limits.NESTING:
             raise limits.too_deep(span.start)
         kind = type(event)
@@ -189,7 +190,7 @@ class _Composer:
             children = []
             while not isinstance(inner := next(self._events), self._kinds.CollectionEndEvent):
                 children.append(self._node(inner, depth + 1))
-            span = Span(span.path, span.start, self._offset + inner.end_mark.index)
+            span = Span(span.path, span.start, offset + inner.end_mark.index)
             node = Node(self._source, span, None, "flow" if event.flow_style else "", tag)
             node.content = children if kind is self._kinds.SequenceStartEvent else _pair_up(node, children)
         if event.anchor:

@@ -68,6 +68,9 @@ class CMakeCommand(Thing):
     # What an `if` or `elseif` tests.
     condition: Guard = True
 
+    def __post_init__(self) -> None:
+        self.words = [argument.chars for argument in self.arguments]
+
     @cached_property
     def source(self) -> str:
         """Its arguments as written, without quotes and comments."""
@@ -84,10 +87,6 @@ class CMakeCommand(Thing):
 
     def finds(self, *packages: str) -> bool:
         return self.name == "find_package" and bool(self.words) and self.words[0] in packages
-
-    @cached_property
-    def words(self) -> list[str]:
-        return [argument.chars for argument in self.arguments]
 
     @property
     def span(self) -> Span:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from enum import Enum
 from functools import partial
@@ -85,6 +84,8 @@ def _own_build(project: Project, local: LocalProject) -> SourceBuild | None:
     script, manifest = (posixpath.join(local.path or "", name) for name in ("setup.py", "pyproject.toml"))
     if local.path is None or not project.tree.has(script) or b"torch" not in project.tree.peek(script):
         return None
+    import tomllib
+
     has_pyproject = project.tree.has(manifest)
     try:
         statements = ast.parse(project.tree.peek(script)).body

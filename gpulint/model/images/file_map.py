@@ -52,7 +52,8 @@ class Whereabouts(NamedTuple):
 
     def _may_hold(self, tree: Tree, name: str) -> bool:
         """Most names that are looked for are nothing's in the project. A mount may give its source another."""
-        return name in ("", ".", "..", "~") or tree.has_name(name) or any(name in mount.target for mount in self.files)
+        is_named = tree.has_name(name) or name in ("", ".", "..", "~")
+        return is_named or name in " ".join([mount.target for mount in self.files])
 
     def holds(self, path: str) -> bool:
         """Whether a file of the project is among them."""
