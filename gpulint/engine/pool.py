@@ -54,24 +54,33 @@ def shared_with_forks(work: Callable[[int], T], count: int, workers: int) -> dic
 
     Workers take numbers from the front and this process from the back, until they meet.
     """
+    import pickle
+
     done: dict[int, T] = {}
     with suppress(*REFUSALS):
         if start_method() != "fork":
             return done
         taken = flags(count)
-        with start(workers, partial(_inherit, partial(_take, work, taken, range(count)))) as executor:
+        with start(workers, partial(_inherit, partial(_take, work, taken, count))) as executor:
             try:
                 futures = [executor.submit(_call_inherited) for _ in range(workers)]
-                done |= _take(work, taken, reversed(range(count)))
+                done = {number: work(number) for number in claimed(taken, reversed(range(count)))}
             finally:
                 taken[:] = b"\1" * count
             for future in futures:
-                done |= {} if future.exception() else future.result()
+                done |= {} if future.exception() else {at: pickle.loads(data) for at, data in future.result().items()}
     return done
 
 
-def _take(work: Callable[[int], T], taken: Any, numbers: Iterable[int]) -> dict[int, T]:
-    return {number: work(number) for number in claimed(taken, numbers)}
+def _take(work: Callable[[int], object], taken: Any, count: int) -> dict[int, bytes]:
+    """What cannot be sent, such as a fix that holds the project, is left to the main process."""
+    import pickle
+
+    sent = {}
+    for number in claimed(taken, range(count)):
+        with suppress(Exception):
+            sent[number] = pickle.dumps(work(number))
+    return sent
 
 
 def flags(count: int) -> Any:

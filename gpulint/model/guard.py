@@ -78,16 +78,16 @@ def _combine(operator: str, guards: Iterable[Guard], neutral: bool) -> Guard:
     denied = [operand[1][0] for operand in operands if type(operand) is tuple and operand[0] == "not"]
     if (not neutral) in operands or not operands.keys().isdisjoint(denied):
         return not neutral
-    combined = (operator, tuple(operands))
     # Formulas built from formulas can double at each step. One this large would not be enumerated anyway.
-    return combined if _size(combined) <= 400 else TOO_LARGE
+    return (operator, tuple(operands)) if _size(operands) <= 400 else TOO_LARGE
 
 
-@lru_cache(maxsize=4096)
-def _size(guard: Guard) -> int:
-    if not isinstance(guard, tuple):
-        return 1
-    return 1 + sum([_size(operand) if type(operand) is tuple else 1 for operand in guard[1]])
+def _size(operands: Iterable[Guard]) -> int:
+    """Of a formula with these operands."""
+    return 1 + sum([_known_size(operand[1]) if isinstance(operand, tuple) else 1 for operand in operands])
+
+
+_known_size = lru_cache(maxsize=4096)(_size)
 
 
 @lru_cache(maxsize=4096)

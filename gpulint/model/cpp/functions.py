@@ -11,6 +11,9 @@ from gpulint.formats.cpp.syntax import Code
 _ENDS_A_SIGNATURE = re.compile(r"\)(?:\s|const\b|noexcept\b|override\b|final\b|&)*+(?:->[^(){}]*)?$")
 _ATTRIBUTES = re.compile(r"__(launch_bounds|attribute|cluster_dims|maxnreg)__|decltype|noexcept|requires|alignas")
 _LONGEST_HEAD = 4000
+_BRACE = re.compile(r"[^{}]*+([{}])")
+# It passes over pairs that are nested up to six deep.
+_UNPAIRED_BRACE = re.compile(r"(?:[^{}]++|\{" * 6 + r"[^{}]*+" + r"\})*+" * 6 + r"([{}])")
 
 
 @dataclass(eq=False, repr=False)
@@ -57,38 +60,43 @@ class Function:
 def find_functions(code: Code) -> list[Function]:
     """In order. Each arm of an `#if` starts from the same open braces, since arms often open or close the same one."""
     text = code.statements
-    braces = [(match.start(), match[0]) for match in re.finditer(r"[{}]", text)]
     found: dict[int, Function] = {}
     blocks: tuple[Function | str, ...] = ()
-    depth = after_brace = 0
+    depth = at = 0
     saved: list[tuple[tuple[Function | str, ...], int]] = []
-    for at, token in sorted([*braces, *((line.start, line.name) for line in code.directives)]):
-        function = blocks[-1] if blocks and isinstance(blocks[-1], Function) else None
-        if token == "{" and function:
-            depth += 1
-        elif token == "{":
-            blocks += (_block(text, after_brace, at, blocks),)
-        elif token == "}" and depth:
-            depth -= 1
-        elif token == "}":
-            blocks = blocks[:-1]
-            if function:
-                function.end = at
-                found[function.start] = function
-        elif token.startswith("if"):
+    arms = [(line.start, line.name) for line in code.directives if line.name.startswith(("if", "el", "endif"))]
+    for limit, keyword in (*arms, (len(text), "")):
+        while True:
+            function = blocks[-1] if blocks and isinstance(blocks[-1], Function) else None
+            if not (brace := (_UNPAIRED_BRACE if function else _BRACE).match(text, at, limit)):
+                break
+            at = brace.end()
+            if brace[1] == "{" and function:
+                depth += 1
+            elif brace[1] == "{":
+                blocks += (_block(text, at - 1, blocks),)
+            elif depth:
+                depth -= 1
+            else:
+                blocks = blocks[:-1]
+                if function:
+                    function.end = at - 1
+                    found[function.start] = function
+        at = limit
+        if keyword.startswith("if"):
             saved.append((blocks, depth))
-        elif token.startswith("el") and saved:
+        elif keyword.startswith("el") and saved:
             blocks, depth = saved[-1]
-        elif token == "endif" and saved:
+        elif keyword == "endif" and saved:
             saved.pop()
-        if token in ("{", "}"):
-            after_brace = at + 1
     return [found[start] for start in sorted(found)]
 
 
-def _block(text: str, earliest: int, brace: int, outer: tuple[Function | str, ...]) -> Function | str:
+def _block(text: str, brace: int, outer: tuple[Function | str, ...]) -> Function | str:
     """A function, or the head of a namespace, class or initialiser."""
-    start = max(earliest, text.rfind(";", earliest, brace) + 1, brace - _LONGEST_HEAD)
+    start = max(0, brace - _LONGEST_HEAD)
+    for sign in "};{":
+        start = max(start, text.rfind(sign, start, brace) + 1)
     head = text[start:brace].lstrip()
     if not _ENDS_A_SIGNATURE.search(head):
         return head

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gpulint.model.python.nodes import (
     FUNCTIONS,
@@ -240,8 +241,18 @@ class Bindings:
         return lines
 
     @cached_property
-    def _walruses(self) -> list[ast.NamedExpr]:
-        return self._syntax.nodes(ast.NamedExpr, self._syntax.lines_holding(":="))
+    def _walrus_lines(self) -> list[int]:
+        return self._syntax.lines_holding(":=")
+
+    def _walruses_in(self, scope: Any) -> list[ast.NamedExpr]:
+        """No other function is parsed for this."""
+        syntax, lines = self._syntax, self._walrus_lines
+        if scope is not syntax.root:
+            lines = lines[bisect_left(lines, scope.lineno) : bisect_right(lines, scope.end_lineno)]
+        if scope is syntax.root or (lines and isinstance(scope, ast.ClassDef) and syntax.parent(scope) is syntax.root):
+            lines = [line for line in lines if not syntax.function_with(line)]
+        found = syntax.nodes(ast.NamedExpr, lines) if lines else ()
+        return [walrus for walrus in found if self._place(walrus).scope is scope]
 
     def _read_scope(self, scope: ast.AST) -> Iterator[tuple[str, Binding]]:
         syntax = self._syntax
@@ -257,9 +268,8 @@ class Bindings:
             for pair in _bound_by(statement):
                 if pair[0] not in outer or scope is syntax.root:
                     yield pair
-        for walrus in self._walruses:
-            if self._place(walrus).scope is scope:
-                yield walrus.target.id, Binding(walrus, walrus.value)
+        for walrus in self._walruses_in(scope):
+            yield walrus.target.id, Binding(walrus, walrus.value)
         if scope is syntax.root:
             lines = [syntax.line_of(found.start()) for found in re.finditer(_GLOBAL, syntax.code.chars)]
             for declaration in syntax.nodes(ast.Global, lines):

@@ -129,6 +129,9 @@ class Conditions:
 
     def _topic(self, node: ast.AST) -> int:
         """What the node is about, with what it stands for."""
+        if not node._fields:
+            # An operator, or what tells a read from a write.
+            return predicates.NO_HARDWARE
         if node not in self._topics:
             topic = self._topic_within(node)
             if isinstance(node, _STAND_FOR_SOMETHING) and not self._places_a_tensor(node):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left
+from functools import lru_cache
 from itertools import takewhile
 
 from gpulint.model import guard as g
@@ -336,6 +337,7 @@ class Flow:
         return g.all_of(*map(predicates.by_decorator_name, {name, last_name(written)}))
 
 
+@lru_cache(maxsize=4096)
 def _matters(passes: Guard) -> bool:
     return passes is False or bool(predicates.topic_of(passes)) or predicates.can_be_decided(passes)
 

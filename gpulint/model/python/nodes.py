@@ -79,6 +79,7 @@ class Syntax:
         text = self._without_broken_cells(code)
         self.root, self._parsed_text = (folding.parse_folded(text), text) if folded else python.parse(text)
         self._parents: dict[ast.AST, ast.AST] = {}
+        self._last_asked: ast.AST | None = None
         self._scopes: dict[ast.AST, ast.AST] = {}
         self._children: dict[ast.AST, list[tuple[int, int, ast.AST]]] = {}
         self._walks: dict[tuple[int, ...] | None, list[ast.AST]] = {}
@@ -157,12 +158,12 @@ class Syntax:
             self._walks[key] = self._walk(key)
         return [node for node in self._walks[key] if isinstance(node, kind)]
 
-    def _walk(self, lines: Sequence[int] | None, until: ast.AST | None = None) -> list[ast.AST]:
-        """It may stop once the parent of `until` is known."""
+    def _walk(self, lines: Sequence[int] | None, until: ast.AST | None = None, start: Any = None) -> list[ast.AST]:
+        """From the root, or from `start`. It may stop once the parent of `until` is known."""
         if lines is not None and not lines:
             return []
         found = []
-        pending: list[ast.AST] = [self.root]
+        pending: list[ast.AST] = [start or self.root]
         lowest, highest = (lines[0], lines[-1]) if lines else (0, sys.maxsize)
         known = self._children
         while pending:
@@ -205,12 +206,22 @@ class Syntax:
     def parent(self, node: ast.AST) -> ast.AST | None:
         if (known := self._parents.get(node)) or node is self.root:
             return known
-        lines = (inner.lineno for inner in ast.walk(node) if hasattr(inner, "lineno"))
-        line = getattr(node, "lineno", None) or next(lines, None)
-        self._walk(None if line is None else [line], node)
+        line = getattr(node, "lineno", None)
+        if line := line or next((inner.lineno for inner in ast.walk(node) if hasattr(inner, "lineno")), None):
+            self._walk([line], node, self._statement_near(line))
+            if node not in self._parents:
+                self._walk([line], node)
         if node not in self._parents:
             self._walk(None)
+        self._last_asked = node
         return self._parents.get(node)
+
+    def _statement_near(self, line: int) -> ast.AST | None:
+        """One with that line, around the node that was last asked about. The next is mostly close to it."""
+        near = self._last_asked
+        while near and not (isinstance(near, ast.stmt) and near.lineno <= line <= (near.end_lineno or 0)):
+            near = self._parents.get(near)
+        return near
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while parent := self.parent(node):
