@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gpulint.engine import pool
+from gpulint.files.limits import Unreadable
 from gpulint.files.tree import Tree
 from gpulint.formats import registry
 
@@ -19,40 +20,42 @@ if TYPE_CHECKING:
 
 # In bytes. Starting a worker for less takes longer than it saves.
 _WORTH_A_WORKER = 400_000
-_BATCHES = 32
+_FILES_PER_BATCH = 20
 
-# A path, its bytes, and its format's function.
-_File = tuple[str, bytes, str]
+
+def parse_ahead(tree: Tree, paths: list[str], executor: Executor) -> None:
+    """The worker is sent this process's bytes, so that a file that changes meanwhile cannot shift a fix."""
+    files = list(_files(tree, paths))
+    for at in range(0, len(files), _FILES_PER_BATCH):
+        executor.submit(_parse, dict(files[at : at + _FILES_PER_BATCH])).add_done_callback(partial(_deliver, tree))
 
 
 @contextmanager
-def parsing_ahead(running: Executor | None, tree: Tree, paths: list[str]) -> Iterator[None]:
-    """In a pool that is running, these files wait behind its other work, and so take only time that is spare."""
-    kinds = ((path, tree.kind(path)) for path in paths)
-    files = [(path, tree.read(path), kind.parses_ahead) for path, kind in kinds if kind and kind.parses_ahead]
+def parsing_ahead(tree: Tree, paths: list[str]) -> Iterator[None]:
+    """With a worker of its own, if that pays."""
+    is_much = sum(len(data) for _, data in _files(tree, paths)) >= _WORTH_A_WORKER
     with ExitStack() as ending:
         with suppress(*pool.REFUSALS):
-            if executor := running or _own_pool(files, ending):
-                size = 1 + len(files) // _BATCHES
-                for at in range(0, len(files), size):
-                    future = executor.submit(_parse, files[at : at + size])
-                    future.add_done_callback(partial(_deliver, tree))
-                    ending.callback(future.cancel)
+            if is_much and pool.available_cpus() > 1 and pool.start_method() == "fork":
+                executor = pool.start(1)
+                ending.callback(executor.shutdown, cancel_futures=True)
+                parse_ahead(tree, paths, executor)
         yield
 
 
-def _own_pool(files: list[_File], ending: ExitStack) -> Executor | None:
-    if sum(len(data) for _, data, _ in files) < _WORTH_A_WORKER or pool.available_cpus() == 1:
-        return None
-    return ending.enter_context(pool.start(1)) if pool.start_method() == "fork" else None
+def _files(tree: Tree, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        if (kind := tree.kind(path)) and kind.parses_ahead:
+            with suppress(Unreadable):
+                yield path, tree.read(path)
 
 
-def _parse(files: list[_File]) -> dict[object, Any]:
-    """The bytes are the main process's, so that a file that changes meanwhile cannot shift a fix."""
-    tree = Tree("", {path: data for path, data, _ in files}, [])
-    for path, _, parse in files:
+def _parse(files: dict[str, bytes]) -> dict[object, Any]:
+    tree = Tree("", files, [])
+    for path in files:
         with suppress(Exception):
-            registry.load(parse)(tree, path)
+            if (kind := tree.kind(path)) and kind.may_matter(tree.peek(path)):
+                registry.load(kind.parses_ahead)(tree, path)
     return tree.answers
 
 

@@ -66,7 +66,8 @@ class Pipeline:
         return catalogue.active_rules(self.config)
 
     def _while_reading(self, paths: list[str]) -> AbstractContextManager[None]:
-        return parsing_ahead(self._python.pool if self._python else None, self.tree, paths if self.shortcuts else [])
+        has_workers = self._python and self._python.pool
+        return parsing_ahead(self.tree, paths if self.shortcuts and not has_workers else [])
 
     def results(self) -> list[Result]:
         seeds = self._seeds(self.selected)

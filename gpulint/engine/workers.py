@@ -12,6 +12,7 @@ from gpulint.config.loading import Config
 from gpulint.config.scope import Scope
 from gpulint.engine import catalogue, pool
 from gpulint.engine.finding import Crash
+from gpulint.engine.parsing_ahead import parse_ahead
 from gpulint.engine.rule import Rule
 from gpulint.engine.stack_room import with_stack_room
 from gpulint.files.limits import MIB
@@ -110,6 +111,8 @@ class PythonRun:
         size = -(-len(numbers) // (workers * _BATCHES_PER_WORKER))
         self._taken = pool.flags(len(numbers))
         self.pool = self._start(workers)
+        # The main process is about to need these.
+        parse_ahead(self._scope.tree, self._scope.selected_paths if self._shortcuts else [], self.pool)
         for batch in (numbers[at : at + size] for at in numbers[::size]):
             self._batches[batch] = self.pool.submit(_check_in_worker, batch)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from gpulint.files.searching import compiled
 from gpulint.files.tree import Tree
 from gpulint.model.guard import GPU, NVIDIA, ROCM, Guard, all_of, vendor_test
 
@@ -31,11 +32,11 @@ def words(name: str) -> frozenset[str]:
     name = re.sub(r"(?i)amd64|x86_64", " ", name) if "64" in name else name
     name = name.replace("ROCm", "Rocm").replace("TensorRT", "Tensorrt")
     name = name.replace("cuDNN", "Cudnn").replace("CuDNN", "Cudnn").replace("GPUs", "Gpus")
-    found = {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+    found = {word.lower() for word in compiled(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(name)}
     lowered = name.lower()
-    if re.search(r"sm(?<![a-z]sm)_?\d{2,3}(?!\d)|l4t(?<![a-z]l4t)", lowered):
+    if compiled(r"sm(?<![a-z]sm)_?\d{2,3}(?!\d)|l4t(?<![a-z]l4t)").search(lowered):
         found.add("nvidia")
-    if re.search(r"cu(?<![a-z]cu)\d{2,3}(?!\d)", lowered):
+    if compiled(r"cu(?<![a-z]cu)\d{2,3}(?!\d)").search(lowered):
         found.add("cuda")
     return frozenset(found)
 

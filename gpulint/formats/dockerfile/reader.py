@@ -7,23 +7,15 @@ from functools import cached_property, partial
 
 from gpulint.files import limits
 from gpulint.files.spans import Span
-from gpulint.files.tree import Tree
 from gpulint.formats.dockerfile import syntax as dockerfile
 from gpulint.formats.dockerfile.arguments import arguments_declared, arguments_read, is_default
 from gpulint.formats.dockerfile.build import build
 from gpulint.formats.dockerfile.context import guess_context
 from gpulint.formats.dockerfile.stage_build import StageBuild
 from gpulint.formats.pages.builds import builds_in_readmes
-from gpulint.formats.shell.process import script_of
 from gpulint.model.images.references import Image, parse_image
 from gpulint.model.images.stages import Build, BuildCall
-from gpulint.model.project import Project, syntax_of
-
-
-def parse_ahead(tree: Tree, path: str) -> None:
-    for instruction in syntax_of(tree, path, dockerfile.parse).instructions:
-        if instruction.keyword == "RUN":
-            script_of(tree, dockerfile.shell_form(instruction))
+from gpulint.model.project import Project
 
 
 def read_dockerfile(project: Project, path: str) -> None:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable
 
 from gpulint.files import limits
-from gpulint.files.source import Source
 from gpulint.files.spans import Link, Span
 from gpulint.formats import registry
 from gpulint.formats.shell import conditions, programs
@@ -33,10 +32,6 @@ def _names_tool(body: shell.Node) -> bool:
     """Whether a function itself builds or installs, or runs what it is given, so that each call counts."""
     words = (word.chars for node in shell.parts_of(body) if isinstance(node, shell.Simple) for word in node.words[:2])
     return any(word.strip('"') in ("docker", "podman", "install", "pip", "cmake", "nvcc", "$@") for word in words)
-
-
-def parse_script(source: Source) -> shell.Script:
-    return shell.parse_leniently(Text.written(source.text, source.path, 0))
 
 
 class Calls:
@@ -122,7 +117,7 @@ class Calls:
         elif program not in ("source", "."):
             arguments.insert(0, command.text)
         found = self._script(arguments[0], is_direct=arguments[0] is command.text) if arguments else None
-        script = interpreter.project.parsed(found.path, parse_script) if found else None
+        script = interpreter.project.parsed(found.path, shell.parse_script) if found else None
         if not found or not script:
             return False
         interpreter.project.reached.add(found.path)

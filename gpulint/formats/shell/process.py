@@ -8,13 +8,12 @@ from collections.abc import Callable
 
 from gpulint.files import limits
 from gpulint.files.limits import Unreadable
-from gpulint.files.tree import Tree
 from gpulint.formats.expansion import Reference
 from gpulint.formats.shell import syntax as shell
 from gpulint.formats.shell.state import State
 from gpulint.model.guard import Guard
 from gpulint.model.project import Project
-from gpulint.model.text import Piece, Text
+from gpulint.model.text import Text
 from gpulint.model.things import Command
 
 _ABOUT_GPUS = r"(?i)cuda|rocm|nvidia|xla_flags|torch"
@@ -38,7 +37,7 @@ class Process(ABC):
         """Gives the condition under which the node succeeds."""
 
     def run_code(self, code: Text) -> Guard:
-        script = script_of(self.project.tree, code)
+        script = shell.script_of(self.project.tree, code)
         self.note_error(script, code.chars)
         return self.run(script.body)
 
@@ -68,11 +67,3 @@ class Process(ABC):
             outer.unread = {
                 name: setting for name, setting in outer.unread.items() if inner.unread.get(name) is setting
             }
-
-
-def script_of(tree: Tree, code: Text) -> shell.Script:
-    return tree.ask(_parse, code.chars, code.pieces)
-
-
-def _parse(tree: Tree, chars: str, pieces: tuple[Piece, ...]) -> shell.Script:
-    return shell.parse_leniently(Text(chars, pieces))

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import posixpath
 
-from gpulint.files.tree import Tree
-from gpulint.formats.shell.calls import parse_script
 from gpulint.formats.shell.interpreter import Interpreter
 from gpulint.formats.shell.state import State
+from gpulint.formats.shell.syntax import parse_script
 from gpulint.formats.shell.unset_variables import unset_or_unknown
 from gpulint.model.environments import Environment, begin
 from gpulint.model.images.bases import environment_from
 from gpulint.model.images.file_map import HOST_ROOT, ON_HOST
 from gpulint.model.images.references import Image
 from gpulint.model.names import path_guard
-from gpulint.model.project import Project, syntax_of
+from gpulint.model.project import Project
 from gpulint.model.text import Text
 
 
@@ -31,10 +30,6 @@ def host_state(
     state = State(begin(project, kind, name, at or Text.written("", path, 0), start), ON_HOST, HOST_ROOT)
     state.guard = path_guard(project.tree, path)
     return state
-
-
-def parse_ahead(tree: Tree, path: str) -> None:
-    syntax_of(tree, path, parse_script)
 
 
 def read_script(project: Project, path: str) -> None:

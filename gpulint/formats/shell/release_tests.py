@@ -6,6 +6,7 @@ import re
 from fnmatch import fnmatchcase
 
 from gpulint.facts.provenance import version
+from gpulint.files.searching import occurs
 from gpulint.formats.shell.state import State
 from gpulint.model import guard as g
 from gpulint.model.decidable import ReleaseTest, asks_of_variable, asks_release, at_release, component_named
@@ -23,7 +24,7 @@ _COMPARISON = (
 
 def refined(project: Project, state: State, at: Text, written: str, outcome: Guard) -> Guard:
     """The outcome of a test, by the release that the project declares or moves to, or else in words that ask for it."""
-    if not re.search(r"(?i)cuda|nvcc|rocm|hip", written) or not (asked := _parsed(written)):
+    if not occurs(r"(?i)cuda|nvcc|rocm|hip", written) or not (asked := _parsed(written)):
         return outcome
     for component in ("cuda", "rocm"):
         releases = releases_met(project, component, state.environment)

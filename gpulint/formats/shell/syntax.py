@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from gpulint.files import limits
 from gpulint.files.limits import Unreadable
+from gpulint.files.source import Source
 from gpulint.files.spans import Span
+from gpulint.files.tree import Tree
 from gpulint.formats.shell.syntax_gaps import simplified, without_false_heredoc_ends
-from gpulint.model.text import Text
+from gpulint.model.text import Piece, Text
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -130,6 +132,19 @@ def parse_leniently(code: Text) -> Script:
         second = _read(code, plainer)
         return script if second.error else second
     return script
+
+
+def parse_script(source: Source) -> Script:
+    return parse_leniently(Text.written(source.text, source.path, 0))
+
+
+def script_of(tree: Tree, code: Text) -> Script:
+    """The same code from the same places is parsed once for a tree."""
+    return tree.ask(_script_of, code.chars, code.pieces)
+
+
+def _script_of(tree: Tree, chars: str, pieces: tuple[Piece, ...]) -> Script:
+    return parse_leniently(Text(chars, pieces))
 
 
 def _read(code: Text, chars: str) -> Script:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from gpulint.files.searching import compiled
 from gpulint.files.spans import Link, Span
 from gpulint.formats.workflow.values import Value, boolean, compare, literal, null, string, unknown
 from gpulint.model.text import Text
@@ -79,7 +80,7 @@ class _Parser:
     def __init__(self, code: Text, at: Span) -> None:
         self._code = code
         self._at = at
-        self._tokens = list(re.finditer(_TOKEN, code.chars))[::-1]
+        self._tokens = list(compiled(_TOKEN).finditer(code.chars))[::-1]
 
     def whole(self) -> _Expression:
         if len(self._tokens) >= _MOST_TOKENS:

@@ -7,6 +7,7 @@ import re
 from gpulint.facts import vendor_packages as facts
 from gpulint.facts.distributions import ONLY_FROM_AMD, PYTHONS
 from gpulint.facts.provenance import Version, dotted, version
+from gpulint.files.searching import occurs
 from gpulint.model.compatibility.availability import Lack
 from gpulint.model.jobs import ActionStep
 from gpulint.model.packages import history
@@ -106,7 +107,7 @@ def _adds_a_source(thing: Thing) -> bool:
     if not isinstance(thing, Command):
         return False
     words = [thing.program, *thing.words, *(text.chars for text in (*thing.outputs, thing.stdin) if text)]
-    return bool(re.search(_SIGNS_OF_A_SOURCE, " ".join(words)))
+    return occurs(_SIGNS_OF_A_SOURCE, " ".join(words))
 
 
 def writes_a_source(command: Command) -> bool:

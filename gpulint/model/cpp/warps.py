@@ -58,9 +58,11 @@ def _groups(unit: Unit, file: CppFile, functions: Iterable[Function]) -> dict[st
     groups: dict[str, Site] = {}
     for function in functions:
         body = file.code.statements[function.body : function.end]
-        threads = "|".join([r"threadIdx\.x", *re.findall(r"(\w++)\s*=(?<![^\w\s]=)[^;=%/&]*threadIdx\.x\s*;", body)])
+        if "threadIdx" not in body:
+            continue
+        threads = "|".join([r"threadIdx\.x", *re.findall(r"\b(\w++)\s*=(?<![^\w\s]=)[^;=%/&]*threadIdx\.x\s*;", body)])
         parting = rf"\b(?:{threads})\s*(?:%|/|&|>>)\s*(?:\w+|\(\w+\s*-\s*1\))"
-        for place in file.matches(parting, function.body, function.end) if "threadIdx" in body else ():
+        for place in file.matches(parting, function.body, function.end):
             _, operator, size = re.split(r"\s*(%|/|&|>>)\s*", place.blanked, maxsplit=1)
             if unit.is_live(place) and _is_warp_size(unit, re.sub(r"^\((\w+)\s*-\s*1\)$", r"\1", size), place):
                 groups.setdefault("warpSize", place)

@@ -101,7 +101,8 @@ class Syntax:
 
     @cached_property
     def is_script(self) -> bool:
-        return bool(re.search(_SCRIPT, "\n" + self.code.chars))
+        code = self.code.chars
+        return ("__main__" in code or "setup(" in code) and bool(re.search(_SCRIPT, "\n" + code))
 
     def note_limit(self, node: ast.AST, cause: str) -> None:
         """Only the first place that meets a limit is noted."""
