@@ -15,7 +15,7 @@ from gpulint.engine.finding import Crash, Result
 from gpulint.engine.joins import joined_files
 from gpulint.engine.parsing_ahead import parsing_ahead
 from gpulint.engine.rule import Rule
-from gpulint.engine.running_rules import run_rules, workers_for
+from gpulint.engine.running_rules import run_rules, with_fix_built, workers_for
 from gpulint.engine.suppressions import Suppressions
 from gpulint.engine.verdicts import merge
 from gpulint.engine.workers import PythonRun
@@ -142,7 +142,7 @@ class Pipeline:
         workers = workers_for(project, things) if self.shortcuts else 0
         if workers and self._python and not self._python.makes_way(self.progress):
             workers = 0
-        judgements = run_rules(rules, project, things, workers)
+        judgements = run_rules(rules, project, things, workers, self._is_wanted)
         self.crashes += [crash for judgement in judgements for crash in judgement.crashes]
         return [result for judgement in judgements for result in judgement.results]
 
@@ -181,14 +181,8 @@ class Pipeline:
         return results
 
     def _finish(self, result: Result) -> Result:
-        fix = result.fix
-        if fix and fix.may_fail:
-            try:
-                fix = fix.built(self.tree)
-            except Exception as error:
-                self.crashes.append(Crash.of(f"the fix of rule {result.rule}", result.span.path, error))
-                fix = None
-        return result._replace(severity=self.config.severity.get(result.rule, result.severity), fix=fix)
+        severity = self.config.severity.get(result.rule, result.severity)
+        return with_fix_built(result, self.tree, self.crashes)._replace(severity=severity)
 
 
 def _paths_touched(result: Result) -> set[str]:

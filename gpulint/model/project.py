@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -38,7 +39,8 @@ class Project:
         self.reached: set[str] = set()
         self._paths = paths
         self._complete = complete
-        self._noted: set[tuple[Text, Span]] = set()
+        # Uses that no fix has asked about yet.
+        self._noted: defaultdict[Text, set[Span]] = defaultdict(set)
         self._uses: dict[str, dict[Span, set[Span]]] = {}
         self._parsed: dict[tuple[str, object], Any] = {}
         self._answers: dict[object, Any] = {}
@@ -93,14 +95,14 @@ class Project:
 
     def note_use(self, value: Text, reference: Span) -> None:
         """Records that a variable's value was used, so that no fix changes it for one use and breaks another."""
-        self._noted.add((value, reference))
+        self._noted[value].add(reference)
 
     def uses_of(self, span: Span) -> set[Span]:
         while self._noted:
-            value, reference = self._noted.pop()
+            value, references = self._noted.popitem()
             for piece in value.pieces:
                 if piece.is_literal:
-                    self._uses.setdefault(piece.span.path, {}).setdefault(piece.span, set()).add(reference)
+                    self._uses.setdefault(piece.span.path, {}).setdefault(piece.span, set()).update(references)
         written = self._uses.get(span.path, {})
         return {use for piece, uses in written.items() if piece.overlaps(span) for use in uses}
 

@@ -202,7 +202,7 @@ class StageBuild:
             else:
                 shell.run_code(heredocs[0].body)
         else:
-            shell.run_code(shell_form(instruction))
+            shell.run_code(self.project.once((shell_form, instruction.arguments), lambda: shell_form(instruction)))
         shell.finish()
         outer.environment = shell.state.environment
         # A configuration that was only mounted ends with the step.
