@@ -34,9 +34,8 @@ COMPOSE = Dialect("", has_quotes=False, doubles_dollar=True)
 UNREAD_PATTERN = r"[@+!?*]\(|\[\^|\[:"
 _SIGNS = re.compile(r"""[(){}"'`\\]""")
 _NO_SIGNS = r"""[^(){}"'`\\]*+"""
-_PLAIN_ENCLOSURE = re.compile(
-    rf"""\({_NO_SIGNS}\)|\{{{_NO_SIGNS}\}}|'[^']*+'|"(?:[^"\\`$]++|\$\{{{_NO_SIGNS}\}}|\$(?![({{]))*+\""""
-)
+_BRACKETS = rf"\({_NO_SIGNS}\)|\{{{_NO_SIGNS}\}}"
+_PLAIN_ENCLOSURE = re.compile(rf"""{_BRACKETS}|'[^']*+'|"(?:[^"\\`$]++|\$(?:{_BRACKETS}|(?![({{])))*+\"""")
 _ANY_REFERENCE = re.compile(r"\$(\{[#!]?)?(\w+)")
 _QUOTED_OPERAND = re.compile(r"""\$\{\w+:?([-=+])("[^"]*"|'[^']*')\}""")
 _ONE_FIELD = re.compile(r"\S+")
@@ -92,7 +91,7 @@ class Expander:
                     fields.append([])
                 else:
                     fields[-1].append(part.group(token))
-        return [Text.join(field).bounded() for field in fields if field]
+        return [Text.join(field, is_last=True).bounded() for field in fields if field]
 
     def _joined(self, written: Text) -> Text:
         return Text.join([part for part, _ in self._parts(written, False)])

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gpulint.files.limits import VALUE_CHARS, Unreadable
 from gpulint.files.searching import compiled
@@ -25,16 +26,20 @@ class Piece(NamedTuple):
     via: tuple[Link, ...] = ()
 
 
+# The pieces; or the text or the path of the file that it is a slice of; or a function that gives the pieces.
+_Origin: TypeAlias = "tuple[Piece, ...] | Text | str | partial[tuple[Piece, ...]]"
+
+
 class Text:
     """A value. Slices keep their origins, so a rule can point at, or replace, any part of it.
 
     It has no length, so `if text` asks whether there is a value, not whether it is empty.
-    Few are ever asked for their origins. Until then, a slice knows only where it starts in a file or another text.
+    Few are ever asked for their origins, so those are worked out then.
     """
 
     __slots__ = ("_ends", "_origin", "_start", "chars")
 
-    def __init__(self, chars: str, origin: tuple[Piece, ...] | Text | str, start: int = 0) -> None:
+    def __init__(self, chars: str, origin: _Origin, start: int = 0) -> None:
         self.chars = chars
         self._origin = origin
         self._start = start
@@ -51,8 +56,8 @@ class Text:
         if isinstance(origin, str):
             length = len(self.chars)
             return (made(Piece, (length, made(Span, (origin, start, start + length)), True, ())),)
-        pieces = self._origin = origin._pieces_between(start, start + len(self.chars))
-        return pieces
+        self._origin = origin._pieces_between(start, start + len(self.chars)) if isinstance(origin, Text) else origin()
+        return self._origin
 
     @staticmethod
     def written(chars: str, path: str, start: int) -> Text:
@@ -69,13 +74,12 @@ class Text:
         return Text.derived(UNKNOWN, span)
 
     @staticmethod
-    def join(parts: Iterable[Text]) -> Text:
-        """The parts end to end. There must be at least one."""
+    def join(parts: Iterable[Text], is_last: bool = False) -> Text:
+        """The parts end to end. There must be at least one. One that `is_last` is not joined to others in turn."""
         texts = list(parts)
         if len(texts) == 1:
             return texts[0]
-        pieces = tuple([piece for text in texts for piece in text.pieces if piece.length])
-        return Text("".join([text.chars for text in texts]), pieces or texts[0].pieces[:1])
+        return Text("".join([text.chars for text in texts]), partial(_joined, texts) if is_last else _joined(texts))
 
     def __add__(self, other: Text) -> Text:
         return Text.join((self, other))
@@ -149,11 +153,7 @@ class Text:
 
     def through(self, link: Link) -> Text:
         """The same value, as seen from a place that refers to it."""
-        pieces = [
-            made(Piece, (length, span, is_literal, (link, *via[:_MOST_LINKS])))
-            for length, span, is_literal, via in self.pieces
-        ]
-        return Text(self.chars, tuple(pieces))
+        return Text(self.chars, partial(_through, link, self.pieces))
 
     def rewritten(self, chars: str) -> Text:
         """A value computed from this one."""
@@ -241,6 +241,14 @@ class Text:
 # These keep a variable that is extended a thousand times from costing quadratic time and memory.
 _MOST_LINKS = 16
 _MOST_PIECES = 2000
+
+
+def _joined(texts: list[Text]) -> tuple[Piece, ...]:
+    return tuple([piece for text in texts for piece in text.pieces if piece.length]) or texts[0].pieces[:1]
+
+
+def _through(link: Link, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    return tuple([made(Piece, (*piece[:3], (link, *piece.via[:_MOST_LINKS]))) for piece in pieces])
 
 
 def _cut(piece: Piece, start: int, end: int) -> Piece:

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from gpulint.formats.expansion import UNREAD_PATTERN
 from gpulint.model import guard as g
@@ -26,6 +27,7 @@ _NUMERIC = {
 }
 
 
+@lru_cache(maxsize=4096)
 def undecided(written: str) -> Guard:
     """A test whose outcome is not known is about the hardware if its words are."""
     found = words(written)

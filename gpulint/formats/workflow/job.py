@@ -44,6 +44,7 @@ class Job:
         self._leg = leg
         self._inputs = inputs
         self._variables: Mapping[str, Text] = {}
+        self._defaults = job["defaults"]["run"], workflow["defaults"]["run"]
         self._label = ""
         self._runner: list[Text] = []
 
@@ -124,7 +125,8 @@ class Job:
         self._variables = state.variables
         if runs is None and test:
             state.guard, state.is_undecided = g.all_of(state.guard, conditions.undecided(test.chars)), True
-        export(self._project, state, entries(step["env"], self._expand))
+        if table := step["env"]:
+            export(self._project, state, entries(table, self._expand))
         if code := self._text(step["run"]):
             state = self._run_code(outer, state, code, step)
         elif action := step["uses"].text:
@@ -137,8 +139,8 @@ class Job:
         outer.files, outer.has_pip_config = state.files, state.has_pip_config
 
     def _setting(self, step: Node, key: str) -> str | None:
-        nodes = (step[key], self._job["defaults"]["run"][key], self._workflow["defaults"]["run"][key])
-        return next((text.chars for text in map(self._text, nodes) if text), None)
+        texts = (self._text(owner[key]) for owner in (step, *self._defaults) if key in owner.fields)
+        return next((text.chars for text in texts if text), None)
 
     def _run_code(self, outer: State, state: State, code: Text, step: Node) -> State:
         if only_looks(code.chars) and not self._project.options.reads_everything:
