@@ -34,11 +34,12 @@ def available_cpus() -> int:
 
 
 def start_method() -> str:
+    """A process with other threads, such as the language server, is never forked."""
     import multiprocessing
     import threading
 
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    return multiprocessing.get_start_method(allow_none=True) or ("fork" if can_fork else "spawn")
+    return "fork" if can_fork and multiprocessing.get_start_method(allow_none=True) in (None, "fork") else "spawn"
 
 
 def start(workers: int, prepare: Callable[[], None] | None = None) -> ProcessPoolExecutor:

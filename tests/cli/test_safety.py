@@ -64,6 +64,13 @@ def test_the_repository_s_modules_do_not_shadow_python_s(repo):
     assert (run.returncode, (repo.root / "RAN").exists()) == (1, False)
 
 
+@pytest.mark.parametrize("arguments", [["--version"], ["check", "--help"]])
+def test_the_program_writes_everything_to_a_pipe_before_it_ends(repo, arguments):
+    environment = {**os.environ, "PYTHONUNBUFFERED": ""}
+    run = subprocess.run([*PROGRAM, *arguments], cwd=repo.root, capture_output=True, text=True, env=environment)
+    assert (run.returncode, "gpulint" in run.stdout) == (0, True)
+
+
 STOPPED_WHILE_WRITING = """
 import os, signal, sys
 from gpulint.cli.main import as_program

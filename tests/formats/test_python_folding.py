@@ -18,6 +18,10 @@ FOLDABLE = {
     "a continued line": f"\ndef f():\n{BODY}    return 1 + \\\n2\n",
     "an inner function": f"\nif x:\n  def f():\n    def g():\n      return 1\n{BODY}",
     "a signature of several lines": f'\ndef f(\n  x=g(")"),  # (\n) -> tuple[\n  "A", int\n]:  # noqa: A\n{BODY}',
+    "the other quotes at the margin": f"\ndef f():\n{BODY}    s = '''\nmargin\n'''\nx = 1\n",
+    "a string that ends like a comment": f'\ndef f():\n{BODY}    s = """\n    # end"""\nx = 1\n',
+    "quotes in a comment": f'\ndef f():\n{BODY}    s = 1  # """\nx = 1\ndef g():\n{BODY}    s = 1  # """\ny = 1\n',
+    "comments after the body": f"\ndef f():\n{BODY}\n    # inside\n# outside\n\nx = 1\n",
     "wide characters": f"\ndef f():\n{BODY}    return 'größe' + x\n",
 }
 
