@@ -15,6 +15,7 @@ from gpulint.engine.verdicts import run_check
 from gpulint.files.limits import MIB, Unreadable, looks_unreadable
 from gpulint.files.tree import Tree
 from gpulint.formats.python.syntax.folding import FoldedWrongly
+from gpulint.formats.python.syntax.native import is_valid
 from gpulint.model.guard import TARGETS, can_run
 from gpulint.model.names import path_guard
 from gpulint.model.notices import UnreadableFile
@@ -97,9 +98,9 @@ class PythonChecker:
     def _check_triggered(self, path: str, data: bytes) -> FileReport:
         code = read_code(path, data)
         plan = self._plan_for(path)
-        offsets = plan.search.offsets(code.text.chars)
+        offsets = plan.search.offsets(code.text.chars, path.rpartition("/")[2])
         is_large = len(data) >= (MIB if looks_unreadable(data) else _SMALL_FILE)
-        if is_large and not offsets:
+        if not offsets and (is_large or (code.cells is None and is_valid(code.text.chars))):
             return FileReport(path)
         with contextlib.suppress(FoldedWrongly):
             return self._run_rules(Module(code, self.tree, self.options, folded=is_large, folds_others=True), offsets)
