@@ -94,10 +94,9 @@ class Pipeline:
             reports += check_with_project(named, self.rules, project, self.shortcuts)
             reports += check_with_project(unnamed, joining, project, self.shortcuts)
         for report in reports:
-            results += report.results
+            is_current = report.data is None or self.tree.remember(report.path, report.data)
+            results += report.results if is_current else [result._replace(fix=None) for result in report.results]
             self.crashes += report.crashes
-            if report.data is not None:
-                self.tree.remember(report.path, report.data)
         results += self._run(self.rules, project, _by_kind(thing for report in reports for thing in report.things))
 
         suppressions = Suppressions(self.tree)

@@ -32,6 +32,7 @@ def floor(operator: str, text: str) -> Version:
     return () if operator in ("<", "<=", "!=") else padded(version(text))
 
 
+@lru_cache(maxsize=4096)
 def ceiling(operator: str, text: str) -> Version:
     """The top of what a limit such as `<2.1` admits."""
     numbers = version(text)

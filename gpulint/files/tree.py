@@ -32,7 +32,7 @@ class Tree:
         self._data: dict[str, bytes] = {}
         self._sources: dict[str, Source] = {}
         # Those that were found to be regular files, and no links, as they were read.
-        self._plain_files: set[str] = set()
+        self._regular_files: set[str] = set()
         self._kinds: dict[str, registry.Format | None] = {}
         self.answers: dict[object, Any] = {}
 
@@ -83,7 +83,7 @@ class Tree:
     def has(self, path: str) -> bool:
         if path in self.overlay:
             return True
-        return path in self._path_set and (path in self._plain_files or self.ask(_is_file, path))
+        return path in self._path_set and (path in self._regular_files or self.ask(_is_file, path))
 
     def has_folder(self, path: str) -> bool:
         """The root is the folder ""."""
@@ -140,7 +140,8 @@ class Tree:
             except Unreadable:
                 pass
             else:
-                self._plain_files.update([path] if data else ())
+                if data:
+                    self._regular_files.add(path)
                 return data
         if (os.path.islink(file) or self.ask(_is_linked, folder)) and not self._holds(os.path.realpath(file)):
             raise Unreadable("it is a link to a place outside the project")
@@ -151,10 +152,9 @@ class Tree:
         top = os.path.join(os.path.realpath(git.top_level(self.root) or self.root), "")
         return file.startswith(top) and ".git" not in file.removeprefix(top).split(os.sep)
 
-    def remember(self, path: str, data: bytes) -> None:
-        """Keeps bytes that another process read."""
-        if path not in self.overlay:
-            self._data.setdefault(path, data)
+    def remember(self, path: str, data: bytes) -> bool:
+        """Keeps bytes that another process read. False if this one has read others, so the file has changed."""
+        return path in self.overlay or self._data.setdefault(path, data) == data
 
     def peek(self, path: str) -> bytes:
         """Bytes to search for ASCII words, whatever the encoding; none if the file cannot be read."""
@@ -183,7 +183,7 @@ class Tree:
 
     def is_alias(self, path: str) -> bool:
         """Whether this is a link to a file that is checked under its own name. Unsaved text is its own file."""
-        if path in self.overlay or path in self._plain_files or not os.path.islink(self.absolute(path)):
+        if path in self.overlay or path in self._regular_files or not os.path.islink(self.absolute(path)):
             return False
         target = os.path.realpath(self.absolute(path))
         inside = os.path.relpath(target, os.path.realpath(self.root)).replace(os.sep, "/")

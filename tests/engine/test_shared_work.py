@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gpulint.engine.parsing_ahead import parse_ahead
+from gpulint.engine.source_files import PythonChecker
 from gpulint.files.tree import Tree
 from gpulint.formats.project_reader import ProjectReader
 from gpulint.model.notices import UnreadableFile
@@ -103,3 +104,19 @@ def test_a_file_that_a_worker_cannot_parse_still_gets_its_note(repo):
         parse_ahead(tree, tree.paths, executor)
     [note] = ProjectReader(tree, lambda: tree.paths, Options(), None).whole().all(UnreadableFile)
     assert "never closed" in note.cause
+
+
+def test_a_python_file_that_is_read_again_after_a_change_gets_no_fix(repo, monkeypatch):
+    code = "import torch\nif torch.cuda.is_available:\n    pass\n"
+    [finding] = repo.write({"a.py": code}).findings()
+    check = PythonChecker.check
+
+    def then_changed(checker, path):
+        report = check(checker, path)
+        repo.write({path: f"# saved meanwhile\n{code}"})
+        checker.tree.read(path)
+        return report
+
+    monkeypatch.setattr(PythonChecker, "check", then_changed)
+    repo.run("check", "--fix")
+    assert (bool(finding["fix"]), repo.read("a.py")) == (True, f"# saved meanwhile\n{code}")

@@ -18,10 +18,9 @@ from gpulint.model.things import Thing
 from gpulint.model.timeline import Test
 
 
-@lru_cache(maxsize=1024)
 def newest(install: Install) -> Version:
     """The top of its range, which is what an installer tries first. OPEN if nothing bounds it."""
-    return min((ceiling(limit.operator, limit.version.chars) for limit in install.limits), default=OPEN)
+    return min([ceiling(operator, bound.chars) for operator, bound in install.limits], default=OPEN)
 
 
 def oldest(install: Install) -> Version:

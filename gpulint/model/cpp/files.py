@@ -7,7 +7,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Set
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from gpulint.files.limits import Unreadable
@@ -150,7 +150,7 @@ class Site(NamedTuple):
         return Span(self.file.path, self.start, self.end)
 
     @property
-    def surroundings(self) -> str:
+    def _surroundings(self) -> str:
         code = self.file.code
         return code.blanked if code.directive_at(self.start) else code.statements
 
@@ -159,13 +159,13 @@ class Site(NamedTuple):
         """The code just before it, without the space between. In a directive, only that directive's."""
         directive = self.file.code.directive_at(self.start)
         earliest = max(self.start - _LOOK_AROUND, directive.rest if directive else 0)
-        return self.surroundings[earliest : self.start].rstrip(" \t\n\\")
+        return self._surroundings[earliest : self.start].rstrip(" \t\n\\")
 
     @property
     def after(self) -> str:
         directive = self.file.code.directive_at(self.start)
         latest = min(self.end + _LOOK_AROUND, directive.end) if directive else self.end + _LOOK_AROUND
-        return self.surroundings[self.end : latest].lstrip(" \t\n\\")
+        return self._surroundings[self.end : latest].lstrip(" \t\n\\")
 
     @property
     def is_use(self) -> bool:
@@ -189,19 +189,17 @@ class Site(NamedTuple):
     @property
     def arguments(self) -> list[Site]:
         """Those of the call that it names."""
-        found = _bracket_after(self)
+        found = self._bracket()
         return [Site(self.file, *extent) for extent in found[0]] if found else []
 
     @property
     def call(self) -> Site | None:
         """The name with its bracket."""
-        found = _bracket_after(self)
+        found = self._bracket()
         return Site(self.file, self.start, found[1]) if found else None
 
-
-@lru_cache(maxsize=4096)
-def _bracket_after(name: Site) -> tuple[list[tuple[int, int]], int] | None:
-    return arguments_at(name.surroundings, name.end)
+    def _bracket(self) -> tuple[list[tuple[int, int]], int] | None:
+        return self.file.project.once((arguments_at, self), lambda: arguments_at(self._surroundings, self.end))
 
 
 class Files:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from gpulint.facts.base_images import SYSTEM_PYTHON
@@ -159,7 +158,6 @@ def _may_change_a_python(thing: Thing) -> bool:
     return isinstance(thing, StageCopy)
 
 
-@lru_cache(maxsize=1024)
 def python_of(command: Command) -> tuple[Interpreters, Python] | None:
     """The Pythons as a command finds them, and the one that runs it."""
     if not (command.environment and command.environment.is_certain):
