@@ -44,6 +44,7 @@ class _ByKind:
         for path in paths:
             self._paths.setdefault(tree.kind(path), []).append(path)
         self._matches: dict[tuple[Format | None, bytes], list[str]] = {}
+        self._leading: dict[Format | None, list[tuple[str, bytes]]] = {}
         self._unknown = self._paths.pop(None, [])
         self._found: set[str] = set()
 
@@ -63,12 +64,16 @@ class _ByKind:
     def readers_matching(self, kind: Format | None, pattern: bytes) -> list[str]:
         """The files that match, of those that can lead to a file of this kind."""
         if (kind, pattern) not in self._matches:
-            tree, search = self._tree, re.compile(pattern).search
-            paths = [path for reader in _readers_of(kind) for path in self.get(reader) if search(tree.peek(path))]
-            self._matches[kind, pattern] = [
-                path for path in paths if kind != registry.DOCKERFILE or _builds_images(tree, path)
-            ]
+            search = re.compile(pattern).search
+            self._matches[kind, pattern] = [path for path, data in self._readers(kind) if search(data)]
         return self._matches[kind, pattern]
+
+    def _readers(self, kind: Format | None) -> list[tuple[str, bytes]]:
+        if kind not in self._leading:
+            tree, paths = self._tree, (path for reader in _readers_of(kind) for path in self.get(reader))
+            wanted = (path for path in paths if kind != registry.DOCKERFILE or _builds_images(tree, path))
+            self._leading[kind] = [(path, tree.peek(path)) for path in wanted]
+        return self._leading[kind]
 
 
 def with_dependents(tree: Tree, paths: list[str], seeds: Set[str]) -> list[str] | None:
@@ -112,7 +117,12 @@ def _has_build_line(tree: Tree, path: str) -> bool:
     return b"\0" not in head and bool(re.search(_BUILD_LINE, head))
 
 
-def runs_image_build(data: bytes) -> bool:
+def runs_image_build(tree: Tree, path: str) -> bool:
+    return tree.ask(_runs_image_build, path)
+
+
+def _runs_image_build(tree: Tree, path: str) -> bool:
+    data = tree.peek(path)
     # A pattern that starts with a literal is searched for much faster.
     ends = (found.end() for found in re.finditer(rb"build\b(?<=\sbuild)", data))
     return any(re.search(_BUILD_COMMAND, data[max(0, end - _COMMAND_REACH) : end]) for end in ends)
@@ -122,7 +132,7 @@ def _builds_images(tree: Tree, path: str) -> bool:
     data = tree.peek(path)
     is_compose = b"services" in data and b"build" in data and b"jobs:" not in data
     is_for_builds = tree.kind(path) in (registry.BAKE, registry.DEVCONTAINER)
-    return is_for_builds or is_compose or b"build-push-action" in data or runs_image_build(data)
+    return is_for_builds or is_compose or b"build-push-action" in data or runs_image_build(tree, path)
 
 
 def _may_give_a_toolkit(tree: Tree, path: str) -> bool:

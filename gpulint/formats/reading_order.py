@@ -20,11 +20,11 @@ def not_reached(project: Project, paths: Iterable[str]) -> Iterable[str]:
 
 
 def scripts_that_build_images(project: Project, paths: list[str]) -> Iterable[str]:
-    return [path for path in not_reached(project, paths) if runs_image_build(project.tree.peek(path))]
+    return [path for path in not_reached(project, paths) if runs_image_build(project.tree, path)]
 
 
 def other_scripts(project: Project, paths: list[str]) -> Iterable[str]:
-    return [path for path in not_reached(project, paths) if not runs_image_build(project.tree.peek(path))]
+    return [path for path in not_reached(project, paths) if not runs_image_build(project.tree, path)]
 
 
 def dockerfiles(project: Project, paths: list[str]) -> Iterable[str]:

@@ -21,7 +21,7 @@ def builds_in_readmes(project: Project, name: str) -> list[BuildCall]:
         return [path for path in project.paths if posixpath.basename(path) == README]
 
     naming = (path for path in project.once(builds_in_readmes, readmes) if name.encode() in tree.peek(path))
-    paths = [path for path in naming if runs_image_build(tree.peek(path))]
+    paths = [path for path in naming if runs_image_build(tree, path)]
     return [call for path in paths for call in _builds(project, path, name) if path in readmes_for(call.dockerfile)]
 
 
