@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _WORK_PER_WORKER = MIB
 _WORK_PER_FILE = 4096
 _FEWEST_FILES_PER_WORKER = 8
-_BATCHES_PER_WORKER = 8
+_BATCHES_PER_WORKER = 24
 
 # By the number of the file. Most files have nothing to report.
 _Reports = dict[int, "FileReport | None"]

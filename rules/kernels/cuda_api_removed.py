@@ -12,6 +12,7 @@ from ._releases import BUILDS, Removal, always, is_not_own, joins_from, judged
 
 _JOINS = (*BUILDS, *joins_from(rb"cuda|nvidia|nvcr"))
 _PLAIN_NAMES = {name for name in facts.REMOVED_NAMES if "::" not in name}
+_MEMBERS = frozenset(name.partition("::")[2] for name in facts.REMOVED_NAMES)
 
 
 @rule("cuda-api-removed", ERROR, fix="safe", joins=_JOINS)
@@ -26,7 +27,7 @@ def _names(file: CppFile) -> Iterator[Removal]:
         yield _removal(site, site.chars, f"<{site.chars}>")._replace(applies=always)
     for site in file.uses(_PLAIN_NAMES):
         yield _removal(site, site.chars, f"`{site.chars}`")
-    for library in file.words & {"cub", "thrust"}:
+    for library in file.words & {"cub", "thrust"} if file.words & _MEMBERS else ():
         for site in file.matches(rf"{library}(?<!\w{library})\s*::\s*\w+"):
             if (name := "".join(site.blanked.split())) in facts.REMOVED_NAMES and not re.search(r"\w::$", site.before):
                 yield _removal(site, name, f"`{name}`")._replace(applies=_is_the_toolkits)

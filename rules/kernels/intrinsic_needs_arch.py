@@ -88,10 +88,11 @@ def _lacking(file: CppFile, unit: Unit) -> Iterator[tuple[Site, str, Need | None
     for site in file.uses(facts.UNMASKED) if _number(unit) >= facts.UNMASKED_UNTIL else ():
         if site.call and unit.compiles(site, Stage.EMITTED) and not unit.defines(site):
             yield site, f"`{site.chars}` without a mask", None
-    for statement in assembly_in(file):
-        for pattern, needs in facts.INSTRUCTIONS.items():
+    unmet = [(pattern, need) for pattern, needs in facts.INSTRUCTIONS.items() if (need := _unmet(unit, needs))]
+    for statement in assembly_in(file) if unmet else ():
+        for pattern, need in unmet:
             instruction = re.search(rf"(?<![\w.]){pattern}", statement.instructions)
-            if instruction and (need := _unmet(unit, needs)) and unit.compiles(statement.site, Stage.EMITTED):
+            if instruction and unit.compiles(statement.site, Stage.EMITTED):
                 yield statement.site, f"`{instruction[0].rstrip('._')}`", need
 
 

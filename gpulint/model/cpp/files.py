@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gpulint.files.limits import Unreadable
 from gpulint.files.searching import compiled
-from gpulint.files.spans import Span
+from gpulint.files.spans import Span, made
 from gpulint.files.tree import join
 from gpulint.formats import registry
 from gpulint.formats.cpp.syntax import Code, Macro, arguments_at
@@ -105,7 +105,7 @@ class CppFile:
         while at >= 0:
             end = at + len(name)
             if not (at and _IN_A_WORD(blanked, at - 1)) and not _IN_A_WORD(blanked, end):
-                yield Site(self, at, end)
+                yield made(Site, (self, at, end))
             at = blanked.find(name, end)
 
     def uses(self, names: Set[str]) -> list[Site]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from gpulint.files.spans import made
 from gpulint.model.python.nodes import (
     FUNCTIONS,
     Definition,
@@ -57,6 +58,7 @@ class Bindings:
         self._syntax = syntax
         self._tables: dict[ast.AST, dict[str, list[Binding]]] = {}
         self._reaching: dict[tuple[str, ast.AST], list[Binding]] = {}
+        self._dotted: dict[ast.AST, str] = {}
         self._places: dict[ast.AST, _Place] = {syntax.root: _Place(syntax.root)}
 
     def _place(self, node: ast.AST) -> _Place:
@@ -127,6 +129,11 @@ class Bindings:
 
     def dotted(self, node: ast.AST) -> str:
         """The imported name behind an expression, such as "torch.cuda.is_available"; a builtin's own; else ""."""
+        if node not in self._dotted:
+            self._dotted[node] = self._find_dotted(node)
+        return self._dotted[node]
+
+    def _find_dotted(self, node: ast.AST) -> str:
         parts: list[str] = []
         for _ in range(50):
             if isinstance(node, ast.Attribute):
@@ -260,7 +267,7 @@ class Bindings:
             given = scope.args
             for parameter in (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg):
                 if parameter:
-                    yield parameter.arg, Binding(parameter)
+                    yield parameter.arg, made(Binding, (parameter, None, None))
         body = getattr(scope, "body", None)
         statements = list(statements_in(body)) if isinstance(body, list) else []
         outer = {name for node in statements if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
@@ -330,7 +337,7 @@ def _bound_by(statement: ast.AST) -> list[tuple[str, Binding]]:
         pairs = _targets(statement.target, None)
     elif isinstance(statement, (ast.With, ast.AsyncWith)):
         pairs = [pair for item in statement.items if item.optional_vars for pair in _targets(item.optional_vars, None)]
-    return [(name, Binding(statement, value)) for name, value in pairs]
+    return [(name, made(Binding, (statement, value, None))) for name, value in pairs]
 
 
 def _targets(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[str, ast.expr | None]]:

@@ -83,7 +83,7 @@ class Callers:
         is_used = False
         for flow, node, guard in self._uses(entry):
             is_used = True
-            if entry.raises and entry.definition and flow.is_tried_as_callback(node, entry.raises):
+            if guard is False or (entry.raises and entry.definition and flow.is_tried_as_callback(node, entry.raises)):
                 yield False, None
             else:
                 yield g.all_of(guard, flow.guard(node, entry.raises)), _entry_around(flow, node, entry.raises)

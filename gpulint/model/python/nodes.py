@@ -110,20 +110,16 @@ class Syntax:
             self.unchecked.append(UnreadableFile(self.span(node).at_start(), cause, is_partial=True))
 
     @cached_property
-    def _lines(self) -> list[str]:
-        return self._parsed_text.split("\n")
-
-    @cached_property
     def _line_starts(self) -> list[int]:
-        return list(accumulate([len(line) + 1 for line in self._lines], initial=0))
+        return list(accumulate([len(line) + 1 for line in self._parsed_text.split("\n")], initial=0))
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
     def _offset(self, line: int, utf8_column: int) -> int:
-        text = self._lines[line - 1]
-        column = utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode(errors="ignore"))
-        return self._line_starts[line - 1] + column
+        start = self._line_starts[line - 1]
+        text = "" if self._parsed_text.isascii() else self._parsed_text[start : self._line_starts[line] - 1]
+        return start + (utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode(errors="ignore")))
 
     def extent(self, node: Any) -> tuple[int, int]:
         return self._offset(node.lineno, node.col_offset), self._offset(node.end_lineno, node.end_col_offset)

@@ -42,6 +42,7 @@ def is_nvidia_package(dotted: str) -> bool:
     return f"{dotted}.".startswith(_NVIDIA_PACKAGES)
 
 
+@lru_cache(maxsize=4096)
 def is_for_nvidia_alone(dotted: str) -> bool:
     """Also the NVIDIA part of a package that has one for each vendor, and those of hosted notebooks."""
     is_hosted = f"{dotted}.".startswith(("google.colab.", "kaggle_secrets."))
