@@ -25,7 +25,8 @@ _FILES_PER_BATCH = 20
 
 def parse_ahead(tree: Tree, paths: list[str], executor: Executor) -> None:
     """The worker is sent this process's bytes, so that a file that changes meanwhile cannot shift a fix."""
-    files = list(_files(tree, paths))
+    # YAML is read first. A script is read with the Dockerfile that runs it, which is mostly beside it.
+    files = sorted(_files(tree, paths), key=lambda file: tree.kind(file[0]) != registry.YAML)
     for at in range(0, len(files), _FILES_PER_BATCH):
         executor.submit(_parse, dict(files[at : at + _FILES_PER_BATCH])).add_done_callback(partial(_deliver, tree))
 

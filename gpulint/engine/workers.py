@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, MutableSequence, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpulint.config.loading import Config
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 # Work is counted in bytes of source. Opening a file and setting out to check it is worth some too.
 _WORK_PER_WORKER = MIB
+# With less, a worker is done before the build files are read, and so has the time to parse them ahead.
+_KEEPS_A_WORKER_BUSY = 12 * MIB
 _WORK_PER_FILE = 4096
 _FEWEST_FILES_PER_WORKER = 8
 _BATCHES_PER_WORKER = 24
@@ -45,7 +47,7 @@ class _Share(NamedTuple):
         return ((number, self.checker.check(self.paths[number])) for number in pool.claimed(self.taken, numbers))
 
 
-_worker_share: _Share | None = None
+_worker_share: Callable[[], _Share]
 
 
 class PythonRun:
@@ -63,9 +65,12 @@ class PythonRun:
         self._batches: dict[range, Future[_Reports]] = {}
 
     def __enter__(self) -> PythonRun:
-        if workers := _workers_for(self._scope.tree, self._paths):
+        most = len(self._paths) // _FEWEST_FILES_PER_WORKER
+        most = most and min(most, pool.available_cpus() - 1)
+        work = _work_in(self._scope.tree, self._paths, most * _KEEPS_A_WORKER_BUSY)
+        if workers := min(most, work // _WORK_PER_WORKER):
             with contextlib.suppress(*pool.REFUSALS):
-                self._hand_out(workers)
+                self._hand_out(workers, parses_ahead=self._shortcuts and work < workers * _KEEPS_A_WORKER_BUSY)
         return self
 
     def __exit__(self, *error: Any) -> None:
@@ -106,13 +111,13 @@ class PythonRun:
         found = (reports[number] if number in reports else self._retry(number) for number in range(len(self._paths)))
         return [report for report in found if report]
 
-    def _hand_out(self, workers: int) -> None:
+    def _hand_out(self, workers: int, parses_ahead: bool) -> None:
         numbers = range(len(self._paths))
         size = -(-len(numbers) // (workers * _BATCHES_PER_WORKER))
         self._taken = pool.flags(len(numbers))
         self.pool = self._start(workers)
-        # The main process is about to need these.
-        parse_ahead(self._scope.tree, self._scope.selected_paths if self._shortcuts else [], self.pool)
+        if parses_ahead:
+            parse_ahead(self._scope.tree, self._scope.selected_paths, self.pool)
         for batch in (numbers[at : at + size] for at in numbers[::size]):
             self._batches[batch] = self.pool.submit(_check_in_worker, batch)
 
@@ -139,16 +144,14 @@ class PythonRun:
             return FileReport(path, crashes=[Crash.of("a worker process", path, error)])
 
 
-def _workers_for(tree: Tree, paths: list[str]) -> int:
-    most = len(paths) // _FEWEST_FILES_PER_WORKER
-    most = most and min(most, pool.available_cpus() - 1)
+def _work_in(tree: Tree, paths: list[str], enough: int) -> int:
     work = 0
     for path in paths:
-        if work >= most * _WORK_PER_WORKER:
+        if work >= enough:
             break
         with contextlib.suppress(OSError):
             work += _WORK_PER_FILE + os.path.getsize(tree.absolute(path))
-    return min(most, work // _WORK_PER_WORKER)
+    return work
 
 
 def _checker(tree: Tree, config: Config, only: Sequence[Rule] | None, shortcuts: bool) -> PythonChecker:
@@ -162,10 +165,9 @@ def _start_worker(
 ) -> None:
     global _worker_share
     root, overlay, listed, config = project
-    checker = _checker(Tree(root, overlay, listed), config, None, shortcuts)
-    _worker_share = _Share(checker, paths, taken)
+    # The rules are loaded after the files that are parsed ahead.
+    _worker_share = cache(lambda: _Share(_checker(Tree(root, overlay, listed), config, None, shortcuts), paths, taken))
 
 
 def _check_in_worker(numbers: Iterable[int]) -> _Reports:
-    assert _worker_share
-    return with_stack_room(partial(dict, _worker_share.check(numbers)))
+    return with_stack_room(partial(dict, _worker_share().check(numbers)))

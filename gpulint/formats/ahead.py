@@ -1,4 +1,4 @@
-"""Asks a tree for the syntax that a format's readers will ask for. It imports no reader, so a worker starts fast."""
+"""Asks a tree for the syntax that a format's readers will ask for. It imports little, so a worker starts fast."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from gpulint.files.tree import Tree
 from gpulint.formats.cmake import syntax as cmake
 from gpulint.formats.dockerfile import syntax as dockerfile
 from gpulint.formats.shell import syntax as shell
+from gpulint.formats.yaml import syntax as yaml
+from gpulint.formats.yaml.reader import is_worth_parsing
 from gpulint.model.project import syntax_of
 
 
@@ -21,3 +23,8 @@ def of_dockerfile(tree: Tree, path: str) -> None:
 
 def of_script(tree: Tree, path: str) -> None:
     syntax_of(tree, path, shell.parse_script)
+
+
+def of_yaml(tree: Tree, path: str) -> None:
+    if is_worth_parsing(path, tree.peek(path)):
+        syntax_of(tree, path, yaml.parse)

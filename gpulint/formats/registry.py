@@ -126,6 +126,7 @@ YAML = Format(
     suffixes=("yml", "yaml"),
     comments="comments:in_yaml",
     parser="yaml.syntax:parse",
+    parses_ahead="ahead:of_yaml",
     readers=(
         Reader(CALLERS, "yaml.reader:read_yaml"),
         Reader(PACKAGES, "conda:read_alone", "reading_order:conda_files"),

@@ -88,11 +88,12 @@ def test_a_fix_for_a_file_that_changed_after_the_worker_read_it_is_not_taken(pro
 
 
 def test_the_readers_parse_nothing_that_was_parsed_ahead(project, monkeypatch):
+    project.write({"compose.yaml": "services:\n  a:\n    build: .\n"})
     tree = Tree(str(project.root))
     with ThreadPoolExecutor(1) as executor:
         parse_ahead(tree, tree.paths, executor)
-    for parser in ("shell.syntax._read", "dockerfile.syntax._simplify", "cmake.syntax._tokens"):
-        monkeypatch.delattr(f"gpulint.formats.{parser}")
+    for name, part in {"shell": "_read", "dockerfile": "_simplify", "cmake": "_tokens", "yaml": "_documents"}.items():
+        monkeypatch.delattr(f"gpulint.formats.{name}.syntax.{part}")
     crashes = []
     model = ProjectReader(tree, lambda: tree.paths, Options(), lambda *crash: crashes.append(crash)).whole()
     assert (crashes, [install.name for install in model.all(Install)]) == ([], ["torch", "torchvision", "libcudnn9"])

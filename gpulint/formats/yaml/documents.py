@@ -9,7 +9,7 @@ from gpulint.files.limits import Unreadable
 from gpulint.formats.yaml import syntax as yaml
 from gpulint.formats.yaml.syntax import Node
 from gpulint.model.notices import UnreadableFile
-from gpulint.model.project import Project
+from gpulint.model.project import Project, syntax_of
 from gpulint.model.text import Text
 
 
@@ -18,7 +18,7 @@ def documents_of(project: Project, path: str) -> list[Node]:
 
     def load() -> list[Node]:
         try:
-            documents = yaml.parse(project.tree.source(path))
+            documents = syntax_of(project.tree, path, yaml.parse)
         except Unreadable as error:
             is_template = re.search(rb"(?<!\$)\{\{|\{%", project.tree.peek(path))
             if not is_template or path.startswith(".github/workflows/"):

@@ -46,7 +46,7 @@ def read_yaml(project: Project, path: str) -> None:
         load("kubernetes.reader:read_manifests")(project, path)
     elif "values" in name and tree.has(posixpath.join(folder, "Chart.yaml")):
         load("kubernetes.helm:read_values")(project, folder)
-    elif _is_worth_parsing(project, path, data):
+    elif is_worth_parsing(path, data, project.options.reads_everything):
         for reader in dict.fromkeys(_reader_of(path, document) for document in documents_of(project, path)):
             if reader:
                 load(reader)(project, path)
@@ -69,7 +69,7 @@ def note_conda_file(project: Project, path: str) -> None:
     project.add(CondaFile(path))
 
 
-def _is_worth_parsing(project: Project, path: str, data: bytes) -> bool:
+def is_worth_parsing(path: str, data: bytes, needs_no_reason: bool = False) -> bool:
     if "templates/" in path and re.search(rb"\{\{-?\s*(\.Values|\.Release|\.Chart|include )", data):
         return False
     if registry.is_named_as_build_yaml(path) or may_be_compose(path, data) or looks_unreadable(data):
@@ -77,7 +77,7 @@ def _is_worth_parsing(project: Project, path: str, data: bytes) -> bool:
     if b"&" in data and re.search(_NESTED_ALIASES, data):
         return True
     lowered = data.lower()
-    has_reason = project.options.reads_everything or any(word in lowered for word in _REASONS)
+    has_reason = needs_no_reason or any(word in lowered for word in _REASONS)
     return has_reason and bool(re.search(_SHAPES, data))
 
 
