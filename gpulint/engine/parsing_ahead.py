@@ -40,7 +40,9 @@ def parsing_ahead(tree: Tree, paths: list[str]) -> Iterator[None]:
             if is_much and pool.available_cpus() > 1 and pool.start_method() == "fork":
                 executor = pool.start(1)
                 ending.callback(executor.shutdown, cancel_futures=True)
-                parse_ahead(tree, paths, executor)
+                # The reader starts on the YAML at once, so the worker takes that from the other end.
+                yaml = tree.of_kind(paths, registry.YAML)
+                parse_ahead(tree, list(dict.fromkeys([*yaml[::-1], *paths])), executor)
         yield
 
 
