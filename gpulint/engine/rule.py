@@ -26,8 +26,6 @@ class Trigger(NamedTuple):
     line: str | None = None
     # Patterns of which the file must match one somewhere. One that starts with fixed text is found fast.
     beside: tuple[str, ...] = ("",)
-    # The name that the file must have, if any.
-    file: str = ""
 
 
 class Join(NamedTuple):

@@ -98,7 +98,7 @@ class PythonChecker:
     def _check_triggered(self, path: str, data: bytes) -> FileReport:
         code = read_code(path, data)
         plan = self._plan_for(path)
-        offsets = plan.search.offsets(code.text.chars, path.rpartition("/")[2])
+        offsets = plan.search.offsets(code.text.chars)
         is_large = len(data) >= (MIB if looks_unreadable(data) else _SMALL_FILE)
         if not offsets and (is_large or (code.cells is None and is_valid(code.text.chars))):
             return FileReport(path)

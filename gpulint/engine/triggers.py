@@ -16,7 +16,7 @@ class TriggerSearch:
         # A trigger with no word fires on every line.
         self._words = Words(by_character(word or "\n") for word in self._by_word)
 
-    def offsets(self, code: str, file: str) -> dict[Trigger, list[int]]:
+    def offsets(self, code: str) -> dict[Trigger, list[int]]:
         """For each trigger that fires, where the lines that hold it start."""
         lines = self._lines(code)
         joined = "\n".join([line for _, line in lines])
@@ -24,8 +24,6 @@ class TriggerSearch:
         for word in [word for word in self._by_word if word in joined] if lines else ():
             holding = [(at, line) for at, line in lines if word in line]
             for trigger in self._by_word[word]:
-                if trigger.file not in ("", file):
-                    continue
                 matches = compiled(trigger.line or "").search
                 starts = [at for at, line in holding if matches(line)]
                 if starts and any(compiled(pattern).search(code) for pattern in trigger.beside):

@@ -219,7 +219,9 @@ def in_an_extension(group: InstallGroup, project: Project) -> Iterator[Finding]:
         )
 
 
-@gpu_needed_at_build.also(triggers=[Trigger(word, file="setup.py") for word in ("is_available", "device_count")])
+@gpu_needed_at_build.also(
+    triggers=[Trigger(word, beside=("Extension", r"\.cu\b", "WITH_CUDA")) for word in ("is_available", "device_count")]
+)
 def in_a_setup_script(module: Module) -> Iterator[Finding]:
     if module.path.rpartition("/")[2] != "setup.py":
         return

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from gpulint.engine.finding import Finding
-from gpulint.engine.rule import Trigger, rule
+from gpulint.engine.rule import rule
 from gpulint.files.spans import Link
 from gpulint.model import guard as g
 from gpulint.model.python.ceilings import is_ruled_out
@@ -16,7 +16,7 @@ from gpulint.model.python.variables import variable_taking
 _MOST_WARPS = 16
 
 
-@rule("triton-too-many-warps", breaks=("rocm",), triggers=[Trigger("num_warps", beside=("triton",))])
+@rule("triton-too-many-warps", breaks=("rocm",), triggers=["num_warps"])
 def triton_too_many_warps(module: Module) -> Iterator[Finding]:
     """A Triton kernel asks for more warps than fit in a block on AMD Instinct GPUs."""
     mentions = re.finditer("warps|WARPS", module.code.chars) if module.lines_with("triton") else ()

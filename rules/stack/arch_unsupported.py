@@ -17,11 +17,8 @@ from gpulint.model.project import Project
 from gpulint.model.things import Command, Setting, Thing
 from gpulint.model.toolchains import Basis
 
-_FLAG = Trigger("arch", r"(sm|compute)_")
-_IN_A_BUILD_SCRIPT = (_FLAG._replace(file="setup.py"), _FLAG._replace(beside=("cpp_extension",)))
 
-
-@rule("arch-unsupported", ERROR, fix="unsafe", triggers=[*TRIGGER_WORDS, *_IN_A_BUILD_SCRIPT])
+@rule("arch-unsupported", ERROR, fix="unsafe", triggers=[*TRIGGER_WORDS, Trigger("arch", r"(sm|compute)_")])
 def arch_unsupported(setting: Setting, project: Project) -> Iterator[Finding]:
     """A build asks for a GPU architecture that its toolkit does not have."""
     for finding in _judge(setting, lists_made_by(setting, project), project):
