@@ -64,7 +64,7 @@ _THRUST_13 = (
 )
 _HEADERS_13 = (
     "cub/device/device_spmv.cuh cub/grid/grid_barrier.cuh cub/host/mutex.cuh cub/iterator/constant_input_iterator.cuh"
-    " cub/iterator/counting_input_iterator.cuh cub/iterator/flush_or_discard_iterator.cuh"
+    " cub/iterator/counting_input_iterator.cuh cub/iterator/discard_output_iterator.cuh"
     " cub/iterator/transform_input_iterator.cuh cub/util_compiler.cuh thrust/async/copy.h thrust/async/for_each.h"
     " thrust/async/reduce.h thrust/async/scan.h thrust/async/sort.h thrust/async/transform.h thrust/event.h"
     " thrust/future.h thrust/limits.h thrust/optional.h thrust/type_traits/remove_cvref.h thrust/type_traits/void_t.h"
