@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from gpulint.files import limits
@@ -40,13 +41,13 @@ class Calls:
         self._variables = variables
         self._active: list[str] = []
         # How often each function was called.
-        self.counts: dict[str, int] = {}
+        self.counts: Counter[str] = Counter()
         # For each running function, the values that its local variables hide.
         self.hidden: list[dict[str, Text | None]] = []
 
     def call(self, name: str, at: Span, arguments: list[Text] | None, prefix: dict[str, Text] | None = None) -> Guard:
         interpreter, body = self._shell, self._shell.state.functions[name]
-        self.counts[name] = self.counts.get(name, 0) + 1
+        self.counts[name] += 1
         if name in self._active or self._is_too_deep(at):
             return USUALLY
         if not interpreter.state.is_in_image and self.counts[name] > _MOST_CALLS and not _names_tool(body):

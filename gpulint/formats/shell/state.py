@@ -78,7 +78,7 @@ class State:
         """Keeps what also holds in `other`, the state after another branch."""
         for name in dict(self.variables.items() ^ other.variables.items()) if self.variables != other.variables else ():
             mine, theirs = self.variables.get(name), other.variables.get(name)
-            if mine is not theirs and not (mine and theirs and mine.chars == theirs.chars):
+            if not (mine and theirs and mine.chars == theirs.chars):
                 self.variables[name] = _common_start(mine, theirs, cause)
         for name in self.arrays.keys() | other.arrays.keys():
             one, two = self.arrays.get(name, []), other.arrays.get(name, [])

@@ -47,12 +47,12 @@ class Variables:
                 fields.append(word)
             else:
                 for choice in _brace_choices(word) if "," in word.chars else (word,):
-                    fields += self._fields(choice) if "@" in choice.chars else self._expander.fields(choice)
+                    fields += self._fields(choice)
         return fields
 
     def _fields(self, word: Text) -> list[Text]:
         state = self._shell.state
-        array = re.fullmatch(r'"?\$(?:@|\{@\}|\{(\w+)\[@\]\})"?', word.chars)
+        array = re.fullmatch(r'"?\$(?:@|\{@\}|\{(\w+)\[@\]\})"?', word.chars) if "@" in word.chars else None
         if not array:
             return self._expander.fields(word)
         items = state.arrays.get(array[1]) if array[1] else state.arguments

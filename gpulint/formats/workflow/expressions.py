@@ -20,8 +20,6 @@ Lookup = Callable[[tuple[str, ...], Span], Value]
 _Expression = Callable[[Lookup], Value]
 
 _TOKEN = r"'(?:[^']|'')*'|(?:[\w.*-]|\['[\w-]+'\])+|[=!<>]=|&&|\|\||\S"
-# What the others hold is known only when the workflow runs.
-_CONTEXTS = ("matrix", "env", "inputs", "github")
 _MOST_TOKENS = 200
 _TESTS: dict[str, Callable[[str, str], bool]] = {
     "contains": str.__contains__,
@@ -127,7 +125,7 @@ class _Parser:
         if token[0].lstrip("-")[:1].isdigit() or token[0] in ("true", "false", "null"):
             return _constant(null(at) if token[0] == "null" else literal(self._code.group(token)))
         path = tuple(token[0].lower().replace("['", ".").replace("']", "").split("."))
-        return (lambda lookup: lookup(path, at)) if path[0] in _CONTEXTS else _constant(unknown(at))
+        return lambda lookup: lookup(path, at)
 
     def _arguments(self) -> list[_Expression]:
         arguments = []

@@ -75,7 +75,7 @@ def value_of(node: Node) -> Value:
 
 def compare(left: Value, relation: str, right: Value) -> bool | None:
     """Two strings are compared without regard to case, and anything else as numbers."""
-    if UNKNOWN in left.text.chars or UNKNOWN in right.text.chars:
+    if not (left.text.is_known and right.text.is_known):
         return None
     if isinstance(left.data, str) and isinstance(right.data, str):
         is_less, is_equal = left.data.upper() < right.data.upper(), left.data.upper() == right.data.upper()

@@ -72,7 +72,7 @@ class Node:
         if isinstance(self.content, str):
             self.content = _locate(self.source, self.content, self.span, self.style)
         text = self.content if isinstance(self.content, Text) and self.string is not None else None
-        for link in self.via[::-1]:
+        for link in reversed(self.via):
             text = text and text.through(link)
         return text
 
